@@ -33,6 +33,14 @@ impl Bounds {
         (value - self.lower).min(self.upper - value)
     }
 
+    /// The allowed value nearest to `value`.
+    #[inline]
+    pub(crate) fn nearest(self, value: f64) -> f64 {
+        // Unlike `max` and `min`, each comparison is one instruction.
+        let raised = if value > self.lower { value } else { self.lower };
+        if raised < self.upper { raised } else { self.upper }
+    }
+
     /// Why these bounds are malformed, if they are.
     pub(crate) fn fault(self) -> Option<&'static str> {
         if self.lower.is_nan() || self.upper.is_nan() {

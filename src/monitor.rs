@@ -16,8 +16,9 @@ pub(crate) struct Monitor<'a> {
     pub settings: &'a Settings,
     observer: &'a mut dyn Observer,
     began: Instant,
-    /// The time of the last observation.
-    elapsed: Duration,
+    /// The time of the last observation, if anything reads it.
+    elapsed: Option<Duration>,
+    kept: History,
     pub history: Vec<Snapshot>,
 }
 
@@ -25,19 +26,23 @@ impl<'a> Monitor<'a> {
     /// Validates the settings and starts the clock.
     pub fn new(settings: &'a Settings, observer: &'a mut dyn Observer) -> Result<Self> {
         settings.validate()?;
-        let (began, elapsed) = (Instant::now(), Duration::ZERO);
-        Ok(Self { settings, observer, began, elapsed, history: Vec::new() })
-    }
-
-    /// Shows an iteration, with its time filled in. Returns whether the observer asks to stop.
-    pub fn observe(&mut self, now: Iteration) -> bool {
-        self.elapsed = self.elapsed();
-        let now = Iteration { elapsed: self.elapsed, ..now };
-        let kept = match (self.settings.history, self.settings.method) {
+        let kept = match (settings.history, settings.method) {
             (History::Off, Method::DualAscent) => History::Values,
             (asked, _) => asked,
         };
-        kept.record(&now, &mut self.history);
+        let is_timed = observer.reads_time() || settings.max_time.is_some();
+        let (began, elapsed) = (Instant::now(), is_timed.then_some(Duration::ZERO));
+        Ok(Self { settings, observer, began, elapsed, kept, history: Vec::new() })
+    }
+
+    /// Shows an iteration, with its time filled in. Returns whether the observer asks to stop.
+    #[inline(always)]
+    pub fn observe(&mut self, mut now: Iteration) -> bool {
+        if let Some(elapsed) = &mut self.elapsed {
+            *elapsed = self.began.elapsed();
+            now.elapsed = *elapsed;
+        }
+        self.kept.record(&now, &mut self.history);
         self.observer.observe(&now).is_break()
     }
 
@@ -46,7 +51,7 @@ impl<'a> Monitor<'a> {
         if iterations >= self.settings.max_iter {
             return Some(Status::IterationLimit);
         }
-        let is_late = self.settings.max_time.is_some_and(|limit| self.elapsed >= limit);
+        let is_late = self.settings.max_time.is_some_and(|limit| self.elapsed >= Some(limit));
         is_late.then_some(Status::TimeLimit)
     }
 

@@ -1,5 +1,7 @@
 //! The names of a problem's variables or constraints.
 
+use std::borrow::Cow;
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -10,15 +12,38 @@ use crate::{Error, Result};
 /// are `name[0]`, `name[1]` and so on. Collect strings into it to name members one by one.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
-    /// Shared, because every solution carries a copy.
-    groups: Arc<Vec<Group>>,
+    groups: Groups,
     count: usize,
     groups_by_name: OnceLock<Arc<FxHashMap<String, usize>>>,
 }
 
+/// Every solution carries a copy, so many are shared.
+#[derive(Clone, Debug)]
+enum Groups {
+    Few(Option<Group>),
+    Many(Arc<Vec<Group>>),
+}
+
+impl Default for Groups {
+    fn default() -> Self {
+        Self::Few(None)
+    }
+}
+
+impl Deref for Groups {
+    type Target = [Group];
+
+    fn deref(&self) -> &[Group] {
+        match self {
+            Self::Few(group) => group.as_slice(),
+            Self::Many(groups) => groups,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Group {
-    name: String,
+    name: Cow<'static, str>,
     first: usize,
     /// `None` for a scalar.
     length: Option<usize>,
@@ -32,8 +57,19 @@ impl Names {
         names
     }
 
+    /// The same, with nothing allocated.
+    pub(crate) fn numbered(name: &'static str, length: usize) -> Self {
+        let group = Group { name: name.into(), first: 0, length: Some(length) };
+        Self { groups: Groups::Few(Some(group)), count: length, ..Self::default() }
+    }
+
     pub(crate) fn push(&mut self, name: String, length: Option<usize>) {
-        Arc::make_mut(&mut self.groups).push(Group { name, first: self.count, length });
+        let group = Group { name: name.into(), first: self.count, length };
+        match &mut self.groups {
+            Groups::Few(only @ None) => *only = Some(group),
+            Groups::Few(Some(first)) => self.groups = Groups::Many(vec![first.clone(), group].into()),
+            Groups::Many(groups) => Arc::make_mut(groups).push(group),
+        }
         self.count += length.unwrap_or(1);
         self.groups_by_name.take();
     }
@@ -46,7 +82,7 @@ impl Names {
     pub(crate) fn get(&self, index: usize) -> String {
         let group = &self.groups[self.groups.partition_point(|group| group.first <= index) - 1];
         match group.length {
-            None => group.name.clone(),
+            None => group.name.to_string(),
             Some(_) => format!("{}[{}]", group.name, index - group.first),
         }
     }
@@ -61,7 +97,7 @@ impl Names {
     pub(crate) fn expect_distinct(lists: &[&Self]) -> Result<()> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut names =
-            lists.iter().flat_map(|list| list.groups.iter()).map(|group| group.name.as_str());
+            lists.iter().flat_map(|list| list.groups.iter()).map(|group| &*group.name);
         let repeated = names.find(|name| {
             !seen.insert(*name) || lists.iter().any(|list| list.find_in_vector(name).is_some())
         });
@@ -78,7 +114,7 @@ impl Names {
     }
 
     fn group(&self, name: &str) -> Option<&Group> {
-        let places = self.groups.iter().enumerate().map(|(k, group)| (group.name.clone(), k));
+        let places = self.groups.iter().enumerate().map(|(k, group)| (group.name.to_string(), k));
         self.groups_by_name
             .get_or_init(|| Arc::new(places.collect()))
             .get(name)

@@ -57,6 +57,12 @@ pub trait Observer {
     /// Called once per iteration. `Break` stops the solve. A long search for the evidence of a
     /// verdict shows the last iteration again, ten times a second, so that it too can be stopped.
     fn observe(&mut self, iteration: &Iteration) -> ControlFlow<()>;
+
+    /// Whether it reads [`Iteration::elapsed`]. If not, that may be left at zero, which spares a tiny
+    /// problem a tenth of its time.
+    fn reads_time(&self) -> bool {
+        true
+    }
 }
 
 impl<F: FnMut(&Iteration) -> ControlFlow<()>> Observer for F {
@@ -66,6 +72,14 @@ impl<F: FnMut(&Iteration) -> ControlFlow<()>> Observer for F {
 }
 
 /// The observer of a run that has none.
-pub(crate) fn unobserved(_: &Iteration) -> ControlFlow<()> {
-    ControlFlow::Continue(())
+pub(crate) struct Unobserved;
+
+impl Observer for Unobserved {
+    fn observe(&mut self, _: &Iteration) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn reads_time(&self) -> bool {
+        false
+    }
 }

@@ -191,16 +191,21 @@ impl HessianPattern {
 impl Structure {
     /// A minimisation from zero, with an empty Jacobian and no Hessian.
     pub fn new(variables: Vec<Bounds>, constraints: Vec<Bounds>) -> Self {
+        let start = vec![0.0; variables.len()];
+        Self::starting_at(variables, constraints, start)
+    }
+
+    pub(crate) fn starting_at(variables: Vec<Bounds>, constraints: Vec<Bounds>, start: Vec<f64>) -> Self {
         Self {
             sense: Sense::Minimize,
-            start: vec![0.0; variables.len()],
+            start,
             start_shadow_prices: None,
             start_bound_prices: None,
             jacobian: Vec::new(),
             hessian: None,
             is_quadratic_program: false,
-            variable_names: Names::vector("x", variables.len()),
-            constraint_names: Names::vector("c", constraints.len()),
+            variable_names: Names::numbered("x", variables.len()),
+            constraint_names: Names::numbered("c", constraints.len()),
             model: None,
             algebra: None,
             analysis: None,
@@ -244,6 +249,7 @@ fn invalid(reason: String) -> Error {
     Error::InvalidProblem(reason)
 }
 
+#[inline]
 pub(crate) fn expect_length(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         return Ok(());

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::explain::{self, Finding, Trail};
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::restated::Restated;
 use crate::{
     Iteration, Observer, Problem, Result, Settings, Solution, Status, Structure, kkt, solver,
@@ -11,7 +11,7 @@ use crate::{
 
 /// Solves a problem. `Err` means bad input; every other outcome is a [`Solution`] with a status.
 pub fn solve(problem: &mut dyn Problem, settings: &Settings) -> Result<Solution> {
-    solve_observed(problem, settings, unobserved)
+    solve_observed(problem, settings, Unobserved)
 }
 
 /// Solves a problem, showing each iteration to `observer`. During a long search for an
@@ -35,11 +35,7 @@ pub(crate) fn solve_and_explain(
 ) -> Result<Solution> {
     let began = Instant::now();
     let mut trail = Trail::default();
-    let mut watcher = |now: &Iteration| {
-        trail.record(now);
-        observer.observe(now)
-    };
-    let run = solver::run(problem, settings, &mut watcher)?;
+    let run = solver::run(problem, settings, &mut trail.beside(observer))?;
     let mut solution = match explain::examine(problem, settings, began, &trail, observer, run)? {
         Finding::Settled(solution) => solution,
         Finding::Feasible(first) => resume(problem, settings, began, observer, first)?,
@@ -71,10 +67,6 @@ fn resume(
             ..*now
         })
     };
-    let mut watcher = |now: &Iteration| {
-        trail.record(now);
-        renumbered(now)
-    };
     let structure = Structure {
         start: first.x().to_vec(),
         start_shadow_prices: None,
@@ -83,7 +75,8 @@ fn resume(
         ..problem.structure()
     };
     let mut restart = Restated { problem, structure };
-    let Some(run) = explain::usable(solver::run(&mut restart, &remaining, &mut watcher))? else {
+    let run = solver::run(&mut restart, &remaining, &mut trail.beside(&mut renumbered));
+    let Some(run) = explain::usable(run)? else {
         return Ok(first);
     };
     let has_failed = matches!(run.status(), Status::Infeasible | Status::Failed);

@@ -58,6 +58,20 @@ impl Pattern {
         (pattern, positions)
     }
 
+    /// The pattern of `entries`, if they are distinct and already in its order.
+    pub fn from_sorted(rows: usize, entries: &[(usize, usize)]) -> Option<Self> {
+        if !entries.is_sorted_by(|a, b| a < b) {
+            return None;
+        }
+        let mut start = 0;
+        let starts = (0..rows + 1).map(|row| {
+            start += entries[start..].iter().take_while(|entry| entry.0 < row).count();
+            start as u32
+        });
+        let columns = entries.iter().map(|entry| entry.1 as u32).collect();
+        Some(Self { starts: starts.collect(), columns })
+    }
+
     /// Closes the row made of the columns pushed since the last call.
     pub fn end_row(&mut self) {
         self.starts.push(self.columns.len() as u32);

@@ -1,5 +1,6 @@
 //! Closures as a [`Problem`].
 
+use super::memo::Kind;
 use super::{Block, Closures};
 use crate::differences::{Differences, SECOND_OPINION};
 use crate::linalg::{add_scaled, dot, max_norm};
@@ -44,7 +45,7 @@ impl Problem for Closures<'_> {
         self.prepare(x)?;
         expect_length("the gradient", gradient.len(), x.len())?;
         expect_length("the Jacobian", jacobian.len(), self.jacobian_len())?;
-        if self.known_derivatives.recall(x, [gradient, jacobian]) {
+        if self.memo.recall(Kind::Derivatives, [gradient, jacobian]) {
             return Ok(());
         }
         if self.needs_differences() {
@@ -60,7 +61,7 @@ impl Problem for Closures<'_> {
         for (block, out) in shares(&mut self.blocks, gradient, jacobian) {
             block.derivatives.iter_mut().try_for_each(|write| write(x, out))?;
         }
-        self.known_derivatives.store(x, [gradient, jacobian]);
+        self.memo.store(Kind::Derivatives, [gradient, jacobian]);
         Ok(())
     }
 
@@ -93,12 +94,13 @@ impl Problem for Closures<'_> {
 impl<'a> Closures<'a> {
     fn prepare(&mut self, x: &[f64]) -> Evaluated<()> {
         if self.is_stale.replace(false) {
-            self.known_values.clear();
-            self.known_derivatives.clear();
             self.differences = None;
             self.validate().inspect_err(|_| self.is_stale.set(true))?;
+            self.memo.reset(2 * x.len() + self.values.len() + self.jacobian_len());
         }
-        Ok(expect_length("the point", x.len(), self.outline.variables.len())?)
+        expect_length("the point", x.len(), self.outline.variables.len())?;
+        self.memo.move_to(x);
+        Ok(())
     }
 
     fn needs_differences(&self) -> bool {
@@ -106,11 +108,11 @@ impl<'a> Closures<'a> {
     }
 
     fn update_values(&mut self, x: &[f64]) -> Evaluated<()> {
-        if !self.known_values.recall(x, [&mut self.values]) {
+        if !self.memo.recall(Kind::Values, [&mut self.values]) {
             for block in &mut self.blocks {
                 (block.values)(x, &mut self.values[block.rows.clone()])?;
             }
-            self.known_values.store(x, [&self.values]);
+            self.memo.store(Kind::Values, [&self.values]);
         }
         Ok(())
     }

@@ -4,49 +4,84 @@ use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-/// Past this many numbers (32 MB), all earlier points are forgotten.
-const CAPACITY: usize = 1 << 22;
+/// Past this many numbers (64 MB), all earlier points are forgotten.
+const CAPACITY: usize = 1 << 23;
+/// Room for this many points at first spares a small solve any reallocation.
+const FIRST_POINTS: usize = 28;
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Values,
+    Derivatives,
+}
 
 #[derive(Default)]
 pub(super) struct Memo {
-    /// Where each point begins in `numbers`, by its hash. Its result follows it.
-    places: FxHashMap<u64, usize>,
+    /// The point in hand and its hash, which most requests are about, and the others by theirs.
+    current: Option<(u64, Record)>,
+    earlier: FxHashMap<u64, Record>,
     numbers: Vec<f64>,
 }
 
+/// Where a point, and each kind of result there, begin in [`Memo::numbers`].
+#[derive(Clone, Copy)]
+struct Record {
+    point: usize,
+    results: [Option<usize>; 2],
+}
+
 impl Memo {
-    /// Fills `parts` with the result at `x`, if that is known.
-    pub fn recall<const N: usize>(&self, x: &[f64], parts: [&mut [f64]; N]) -> bool {
-        let Some(&place) = self.places.get(&hash(x)) else { return false };
-        let (known, mut rest) = self.numbers[place..].split_at(x.len());
-        if known != x {
-            return false;
+    /// Forgets everything. `size` is the count of numbers in a point and its results.
+    pub fn reset(&mut self, size: usize) {
+        self.current = None;
+        self.earlier.clear();
+        self.earlier.reserve(FIRST_POINTS);
+        self.numbers.clear();
+        self.numbers.reserve(CAPACITY.min(FIRST_POINTS * size));
+    }
+
+    /// Makes `x` the point in hand.
+    pub fn move_to(&mut self, x: &[f64]) {
+        if self.current.is_some_and(|(_, record)| self.is_at(record, x)) {
+            return;
         }
+        self.earlier.extend(self.current);
+        let key = hash(x);
+        let known = self.earlier.get(&key).copied().filter(|&record| self.is_at(record, x));
+        let record = known.unwrap_or_else(|| {
+            if self.numbers.len() > CAPACITY {
+                self.reset(0);
+            }
+            Record { point: self.append(x), results: [None; 2] }
+        });
+        self.current = Some((key, record));
+    }
+
+    /// Fills `parts` with a result at the point in hand, if that is known.
+    pub fn recall<const N: usize>(&self, kind: Kind, parts: [&mut [f64]; N]) -> bool {
+        let place = self.current.and_then(|(_, record)| record.results[kind as usize]);
+        let Some(mut place) = place else { return false };
         for part in parts {
-            part.copy_from_slice(&rest[..part.len()]);
-            rest = &rest[part.len()..];
+            part.copy_from_slice(&self.numbers[place..place + part.len()]);
+            place += part.len();
         }
         true
     }
 
-    pub fn store<const N: usize>(&mut self, x: &[f64], parts: [&[f64]; N]) {
-        /// Room for this many points at first spares a small solve any reallocation.
-        const FIRST_POINTS: usize = 28;
-        if self.numbers.len() > CAPACITY {
-            self.clear();
-        } else if self.places.capacity() == 0 {
-            let size = x.len() + parts.iter().map(|part| part.len()).sum::<usize>();
-            self.places.reserve(FIRST_POINTS);
-            self.numbers.reserve(CAPACITY.min(FIRST_POINTS * size));
+    pub fn store<const N: usize>(&mut self, kind: Kind, parts: [&[f64]; N]) {
+        let places = parts.map(|part| self.append(part));
+        if let Some((_, record)) = &mut self.current {
+            record.results[kind as usize] = places.first().copied();
         }
-        self.places.insert(hash(x), self.numbers.len());
-        self.numbers.extend_from_slice(x);
-        parts.iter().for_each(|part| self.numbers.extend_from_slice(part));
     }
 
-    pub fn clear(&mut self) {
-        self.places.clear();
-        self.numbers.clear();
+    fn append(&mut self, numbers: &[f64]) -> usize {
+        self.numbers.extend_from_slice(numbers);
+        self.numbers.len() - numbers.len()
+    }
+
+    fn is_at(&self, record: Record, x: &[f64]) -> bool {
+        self.numbers[record.point..].starts_with(x)
     }
 }
 

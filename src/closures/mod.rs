@@ -9,7 +9,7 @@ use std::ops::Range;
 use memo::Memo;
 
 use crate::differences::Differences;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::sparse::MAX_ENTRIES;
 use crate::{
     Bounds, Error, Names, Observer, Outcome, Result, Sense, Settings, Solution, Structure,
@@ -48,8 +48,7 @@ pub struct Closures<'a> {
     mistake: Option<String>,
     /// Whether a new solve or check has begun since the last evaluation.
     is_stale: Cell<bool>,
-    known_values: Memo,
-    known_derivatives: Memo,
+    memo: Memo,
     differences: Option<Differences>,
     /// The objective and the constraints at the point in hand.
     values: Vec<f64>,
@@ -72,16 +71,15 @@ impl<'a> Closures<'a> {
         objective: impl FnMut(&[f64]) -> R + 'a,
     ) -> Self {
         let start = start.into();
-        let outline = Structure::new(vec![Bounds::FREE; start.len()], Vec::new());
+        let outline = Structure::starting_at(vec![Bounds::FREE; start.len()], Vec::new(), start);
         let mut problem = Self {
-            outline: Structure { start, constraint_names: Names::default(), ..outline },
+            outline: Structure { constraint_names: Names::default(), ..outline },
             blocks: Vec::new(),
             mistake: None,
             is_stale: Cell::new(true),
-            known_values: Memo::default(),
-            known_derivatives: Memo::default(),
+            memo: Memo::default(),
             differences: None,
-            values: Vec::new(),
+            values: Vec::with_capacity(16),
         };
         problem.add_block(1, scalar(objective));
         problem
@@ -187,7 +185,7 @@ impl<'a> Closures<'a> {
 
     /// Solves with the given settings.
     pub fn solve_with(&mut self, settings: &Settings) -> Result<Solution> {
-        self.solve_observed(settings, unobserved)
+        self.solve_observed(settings, Unobserved)
     }
 
     /// Solves, showing each iteration to `observer`.

@@ -1,13 +1,10 @@
 //! Secant updates of a full symmetric matrix.
 
-use super::is_curved;
-use crate::linalg::dot;
+use super::formulas;
 use crate::{Error, Result};
 
 /// The most variables for a dense matrix (200 MB of it).
 const MAX_ORDER: usize = 5000;
-/// SR1 skips a step at this cosine, or less, to the error that it would correct.
-const MIN_SR1_COSINE: f64 = 1e-8;
 
 /// A formula for the least change that makes a matrix agree with a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +28,11 @@ impl Update {
             Self::Broyden(share) => Some(share),
             Self::Sr1 => None,
         }
+    }
+
+    /// The same for an inverse, where BFGS is DFP's formula with the two vectors exchanged.
+    pub(crate) fn inverse_share(self) -> Option<f64> {
+        self.dfp_share().map(|share| 1.0 - share)
     }
 }
 
@@ -72,7 +74,7 @@ impl Dense {
     /// Writes the matrix times `vector`.
     pub fn times(&self, vector: &[f64], out: &mut [f64]) {
         assert!(vector.len() == self.order && out.len() == self.order, "wrong length");
-        out.iter_mut().enumerate().for_each(|(i, out)| *out = dot(self.row(i), vector));
+        formulas::times(&self.entries, vector, out);
     }
 
     /// Makes `B·step = change`. Returns false, and does nothing, where the formula is unsafe.
@@ -82,43 +84,13 @@ impl Dense {
 
     /// Makes `D·change = step`. Returns false, and does nothing, where the formula is unsafe.
     pub fn update_inverse(&mut self, update: Update, step: &[f64], change: &[f64]) -> bool {
-        // BFGS on the inverse is DFP's formula with the two vectors exchanged, and the reverse.
-        self.update(update.dfp_share().map(|share| 1.0 - share), change, step)
+        self.update(update.inverse_share(), change, step)
     }
 
-    /// With `v = M·from`: `M += ttᵀ/(fᵀt) − vvᵀ/(fᵀv) + φ(fᵀv)wwᵀ`, where `w = t/(fᵀt) − v/(fᵀv)`.
-    /// With no `φ`, the update of rank one.
     fn update(&mut self, phi: Option<f64>, from: &[f64], to: &[f64]) -> bool {
-        assert_eq!(to.len(), self.order, "wrong length");
-        let mut image = std::mem::take(&mut self.image);
-        self.times(from, &mut image);
-        let weights = if let Some(phi) = phi {
-            let (actual, expected) = (dot(from, to), dot(from, &image));
-            (is_curved(actual, dot(from, from), dot(to, to)) && expected > 0.0).then(|| {
-                [(1.0 + phi * expected / actual) / actual, -phi / actual, (phi - 1.0) / expected]
-            })
-        } else {
-            image.iter_mut().zip(to).for_each(|(error, to)| *error = to - *error);
-            let product = dot(&image, from);
-            let least = MIN_SR1_COSINE * dot(from, from).sqrt() * dot(&image, &image).sqrt();
-            (product.abs() > least).then(|| [0.0, 0.0, product.recip()])
-        };
-        let weights = weights.filter(|weights| weights.iter().all(|weight| weight.is_finite()));
-        if let Some(weights) = weights {
-            self.add_products(weights, to, &image);
-        }
-        self.image = image;
-        weights.is_some()
-    }
-
-    /// Adds `w₀·aaᵀ + w₁·(abᵀ + baᵀ) + w₂·bbᵀ`.
-    fn add_products(&mut self, [aa, ab, bb]: [f64; 3], a: &[f64], b: &[f64]) {
-        for (i, row) in self.entries.chunks_exact_mut(self.order).enumerate() {
-            let (of_a, of_b) = (aa * a[i] + ab * b[i], ab * a[i] + bb * b[i]);
-            for ((entry, a), b) in row.iter_mut().zip(a).zip(b) {
-                *entry += of_a * a + of_b * b;
-            }
-        }
+        assert!(from.len() == self.order && to.len() == self.order, "wrong length");
+        formulas::times(&self.entries, from, &mut self.image);
+        formulas::update(&mut self.entries, &mut self.image, phi, from, to)
     }
 
     pub(crate) fn entries_mut(&mut self) -> &mut [f64] {
@@ -130,7 +102,8 @@ impl Dense {
         let mut column = std::mem::take(&mut self.image);
         column.copy_from_slice(self.row(index));
         if column[index] > 0.0 {
-            self.add_products([0.0, 0.0, -column[index].recip()], &column, &column);
+            let weights = [0.0, 0.0, -column[index].recip()];
+ formulas::add_products(&mut self.entries, weights, &column, &column);
         }
         for k in 0..self.order {
             let value = if k == index { column[index].abs() } else { 0.0 };

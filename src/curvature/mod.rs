@@ -14,6 +14,7 @@
 //! ```
 
 mod dense;
+pub(crate) mod formulas;
 mod limited;
 
 pub use dense::{Dense, Update};

@@ -41,10 +41,10 @@ pub use sensitivity::{ActiveSetChange, Derivatives, Sensitivity};
 pub use slater::{Slater, slater_point};
 pub use value_function::{ValuePoint, value_function};
 
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::{Problem, Result, Settings, Solution, solver};
 
 /// Solves without explaining a failure, which here is an answer like any other.
 fn solve_plainly(problem: &mut dyn Problem, settings: &Settings) -> Result<Solution> {
-    solver::run(problem, settings, &mut unobserved)
+    solver::run(problem, settings, &mut Unobserved)
 }

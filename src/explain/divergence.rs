@@ -1,11 +1,13 @@
 //! Where a solve was heading when its iterates diverged.
 
+use std::ops::ControlFlow;
+
 use super::linear::within_bounds;
 use super::search::Search;
 use crate::explanation::{Divergence, Explanation, Movement, Ray, Waypoint};
 use crate::kkt::TOLERANCE;
 use crate::linalg::max_norm;
-use crate::{Iteration, Result, Structure};
+use crate::{Iteration, Observer, Result, Structure};
 
 /// An iterate is kept when it, or its objective, is this much larger than the last one kept.
 const GROWTH: f64 = 1e3;
@@ -25,7 +27,12 @@ pub(crate) struct Trail {
 }
 
 impl Trail {
-    pub fn record(&mut self, now: &Iteration) {
+    /// An observer that lays this trail, and passes each iteration on.
+    pub fn beside(&mut self, observer: &mut dyn Observer) -> impl Observer {
+        Recorder(self, observer)
+    }
+
+    fn record(&mut self, now: &Iteration) {
         let size = max_norm(now.x).max(now.objective.abs()).max(1.0);
         if now.number == 0 {
             self.size = size;
@@ -33,6 +40,19 @@ impl Trail {
             self.points.push(now.x.to_vec());
             self.size = size;
         }
+    }
+}
+
+struct Recorder<'a, 'b>(&'a mut Trail, &'b mut dyn Observer);
+
+impl Observer for Recorder<'_, '_> {
+    fn observe(&mut self, now: &Iteration) -> ControlFlow<()> {
+        self.0.record(now);
+        self.1.observe(now)
+    }
+
+    fn reads_time(&self) -> bool {
+        self.1.reads_time()
     }
 }
 

@@ -8,7 +8,7 @@ use super::sum::Whole;
 use super::walk::{Dealt, Walk};
 use super::{Batch, Batches, FiniteSum, Stepper, Sweep, Update};
 use crate::monitor::Monitor;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::unconstrained::{Minimum, Objective, Oracle};
 use crate::{History, Observer, Result, Settings};
 
@@ -88,7 +88,7 @@ impl GradientDescent {
 
     /// Runs from `start` on whole gradients. `Err` means bad input; every other outcome is a status.
     pub fn minimize(&self, objective: impl Objective, start: impl AsRef<[f64]>) -> Result<Minimum> {
-        self.minimize_observed(objective, start, unobserved)
+        self.minimize_observed(objective, start, Unobserved)
     }
 
     /// The same, showing each iteration to `observer`.
@@ -104,7 +104,7 @@ impl GradientDescent {
     /// Runs from `start` on batches. An iteration is an epoch: a step on each batch, and then one
     /// evaluation of the whole sum, for the learning curve and the verdict.
     pub fn minimize_sum(&self, sum: impl FiniteSum, start: impl AsRef<[f64]>) -> Result<Minimum> {
-        self.minimize_sum_observed(sum, start, unobserved)
+        self.minimize_sum_observed(sum, start, Unobserved)
     }
 
     /// The same, showing each epoch to `observer`.
@@ -134,7 +134,7 @@ impl GradientDescent {
         start: impl AsRef<[f64]>,
     ) -> Result<Sweep> {
         self.at_each(rates, |method| {
-            method.run(&mut objective, None, start.as_ref(), &mut unobserved)
+            method.run(&mut objective, None, start.as_ref(), &mut Unobserved)
         })
     }
 
@@ -146,7 +146,7 @@ impl GradientDescent {
         start: impl AsRef<[f64]>,
     ) -> Result<Sweep> {
         let sum = RefCell::new(sum);
-        self.at_each(rates, |method| method.run_sum(&sum, start.as_ref(), &mut unobserved))
+        self.at_each(rates, |method| method.run_sum(&sum, start.as_ref(), &mut Unobserved))
     }
 
     fn at_each(

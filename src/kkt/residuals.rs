@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::linalg::blank;
 use crate::problem::expect_length;
 use crate::{Bounds, Error, Problem, Result, Structure};
 
@@ -179,9 +180,9 @@ pub(super) struct Evaluation {
 
 impl Evaluation {
     pub fn new(problem: &mut dyn Problem, structure: &Structure, x: &[f64]) -> Result<Self> {
-        let mut values = vec![0.0; structure.constraints.len()];
-        let mut gradient = vec![0.0; x.len()];
-        let mut jacobian = vec![0.0; structure.jacobian.len()];
+        let mut values = blank(structure.constraints.len());
+        let mut gradient = blank(x.len());
+        let mut jacobian = blank(structure.jacobian.len());
         let objective = problem.values(x, &mut values).map_err(Error::Evaluation)?;
         problem.derivatives(x, &mut gradient, &mut jacobian).map_err(Error::Evaluation)?;
         Ok(Self { objective, values, gradient, jacobian })

@@ -14,6 +14,12 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum_pairs(a, b, |a, b| a * b)
 }
 
+/// A vector for something else to fill. Its zeros are negative, because the allocator's path for
+/// zeroed memory is several times slower on short ones.
+pub(crate) fn blank(length: usize) -> Vec<f64> {
+    vec![-0.0; length]
+}
+
 /// The sum of the magnitudes.
 pub(crate) fn sum_norm(values: &[f64]) -> f64 {
     sum_pairs(values, values, |value, _| value.abs())

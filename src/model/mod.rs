@@ -15,7 +15,7 @@ pub use handles::{Constraint, Parameter, Parameters, Variable, Variables};
 use state::State;
 
 use crate::expression::Node;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::solve::solve_and_explain;
 use crate::{Bounds, CompiledProblem, Error, Observer, Result, Sense, Settings, Solution};
 
@@ -147,7 +147,7 @@ impl Model {
 
     /// Solves with the given settings.
     pub fn solve_with(&self, settings: &Settings) -> Result<Solution> {
-        self.solve_observed(settings, unobserved)
+        self.solve_observed(settings, Unobserved)
     }
 
     /// Solves, showing each iteration to `observer`.

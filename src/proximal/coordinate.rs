@@ -6,7 +6,7 @@ use crate::gradient::run::{Iterate, Progress, run};
 use crate::gradient::sample::Sample;
 use crate::linalg::max_norm;
 use crate::monitor::Monitor;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::unconstrained::{Descent, Direction, Minimum, Objective, Oracle, Smooth};
 use crate::{Bounds, LineSearch, Observer, Result, Settings, Statistics, Status};
 
@@ -51,7 +51,7 @@ impl CoordinateDescent {
 
     /// Sweeps from `start`. `Err` means bad input.
     pub fn minimize(&self, objective: impl Objective, start: impl AsRef<[f64]>) -> Result<Minimum> {
-        self.minimize_observed(objective, start, unobserved)
+        self.minimize_observed(objective, start, Unobserved)
     }
 
     /// The same, showing each sweep to `observer`.

@@ -4,7 +4,7 @@ use super::splitting::Splitting;
 use super::{Operator, Step};
 use crate::gradient::run::{SmallDecrease, run};
 use crate::monitor::Monitor;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::unconstrained::{Minimum, Objective, Oracle};
 use crate::{Observer, Result, Settings};
 
@@ -73,7 +73,7 @@ impl ProximalGradient {
         h: impl Operator,
         start: impl AsRef<[f64]>,
     ) -> Result<Minimum> {
-        self.minimize_observed(smooth, h, start, unobserved)
+        self.minimize_observed(smooth, h, start, Unobserved)
     }
 
     /// The same, showing each iteration to `observer`.

@@ -1,19 +1,24 @@
 //! The augmented-Lagrangian solver.
 
+mod active_set;
 mod first_order;
 mod outer;
 mod primal_dual;
 mod referee;
 mod scaling;
+mod shortcut;
 mod standard_form;
 mod stopwatch;
+mod symmetry;
 
 use first_order::FirstOrder;
 use primal_dual::PrimalDual;
+use referee::Referee;
 use standard_form::StandardForm;
 
+use crate::kkt::Report;
 use crate::monitor::Monitor;
-use crate::{Method, Observer, Problem, Result, Settings, Solution};
+use crate::{Hessian, Method, Observer, Problem, Result, Settings, Solution, Status};
 
 /// Runs the chosen method, and nothing else.
 pub(crate) fn run(
@@ -25,15 +30,7 @@ pub(crate) fn run(
     let structure = problem.structure();
     structure.validate()?;
     let mut form = StandardForm::new(problem, &structure);
-    // With only bounds, L-BFGS needs no barrier and nothing to factor.
-    let is_projected = form.row_count() == 0
-        && settings.hessian.is_limited(form.variable_count())
-        && !settings.hessian.is_exact(&structure)?;
-    let (status, report) = if settings.method == Method::PrimalDual && !is_projected {
-        outer::run(&mut PrimalDual::new(&mut form, settings)?, &mut monitor)?
-    } else {
-        outer::run(&mut FirstOrder::new(&mut form, &monitor)?, &mut monitor)?
-    };
+    let (status, report) = run_method(&mut form, &mut monitor)?;
     let statistics = crate::Statistics {
         time: monitor.elapsed(),
         evaluation_time: form.clock.total,
@@ -42,4 +39,26 @@ pub(crate) fn run(
     let mut solution = Solution::new(status, report, statistics, structure);
     solution.history = monitor.history;
     Ok(solution)
+}
+
+fn run_method(form: &mut StandardForm, monitor: &mut Monitor) -> Result<(Status, Report)> {
+    let (settings, n, m) = (monitor.settings, form.variable_count(), form.row_count());
+    let is_exact = settings.hessian.is_exact(form.structure)?;
+    // With only bounds, L-BFGS needs no barrier and nothing to factor.
+    let is_projected = m == 0 && settings.hessian.is_limited(n) && !is_exact;
+    if settings.method != Method::PrimalDual || is_projected {
+        let mut inner = FirstOrder::new(form, monitor)?;
+        return outer::run(&mut inner, &mut Referee::new(monitor));
+    }
+
+    let (start, referee) = (form.scale(is_exact)?, &mut Referee::new(monitor));
+    if !is_exact
+        && matches!(settings.hessian, Hessian::Auto | Hessian::QuasiNewton)
+        && n <= active_set::MAX_VARIABLES
+        && m <= active_set::MAX_ROWS
+        && let Some(end) = active_set::attempt(form, &start, referee)?
+    {
+        return Ok(end);
+    }
+    outer::run(&mut PrimalDual::new(form, start, settings)?, referee)
 }

@@ -2,9 +2,8 @@
 
 use super::referee::Referee;
 use super::standard_form::StandardForm;
-use crate::kkt::{Report, TOLERANCE};
+use crate::kkt::{Report, TOLERANCE, claimed_bound};
 use crate::linalg::max_norm;
-use crate::monitor::Monitor;
 use crate::{Result, Status};
 
 /// The penalty grows by the first factor when a subproblem cuts the violation to this share, and
@@ -19,10 +18,12 @@ const INFEASIBLE_RADIUS: f64 = 1e4;
 /// Linear constraints need no other sign once they are infeasible out to this multiple.
 const CERTAIN_RADIUS: f64 = 1e9;
 
+/// The problem, the present point and its multipliers.
+pub(super) type Position<'p, 'a> = (&'p mut StandardForm<'a>, &'p [f64], &'p [f64]);
+
 /// Minimises the augmented Lagrangian over the variables, a step at a time.
 pub(super) trait Minimizer<'a> {
-    /// The problem, the present point and its multipliers.
-    fn position(&mut self) -> (&mut StandardForm<'a>, &[f64], &[f64]);
+    fn position(&mut self) -> Position<'_, 'a>;
 
     fn measure(&mut self) -> Progress;
 
@@ -81,15 +82,54 @@ pub(super) struct Progress {
     pub lagrangian_is_unbounded: bool,
 }
 
+impl Progress {
+    /// For a method whose variables rest on their bounds. It gives the objective, the rows and the
+    /// objective's gradient; and of the Lagrangian's slopes that no bound accounts for, the largest,
+    /// and the largest times its variable.
+    #[inline(always)]
+    pub fn on_bounds(
+        form: &StandardForm,
+        (objective, rows, gradient): (f64, &[f64], &[f64]),
+        multipliers: &[f64],
+        stationarity: f64,
+        leverage: f64,
+    ) -> Self {
+        let [mut violation, mut user_violation, mut complementarity, mut gap] = [0.0f64; 4];
+        let data = form.bounds[form.variable_count()..].iter().zip(&form.row_scales);
+        for ((&row, &multiplier), (&bounds, scale)) in rows.iter().zip(multipliers).zip(data) {
+            let outside = (-bounds.slack(row)).max(0.0);
+            let distance = claimed_bound(bounds, -multiplier).map_or(outside, |bound| row - bound);
+            let product = (multiplier * distance).abs();
+            (complementarity, gap) = (complementarity.max(product), gap + product);
+            violation = violation.max(outside);
+            user_violation = user_violation.max(outside / row.abs().max(scale.min(1.0)));
+        }
+        let (unit, steepness) = (form.objective_unit(), max_norm(gradient));
+        let size = objective.abs().max(unit);
+        let dual_scale = max_norm(multipliers).max(1.0);
+        Self {
+            objective: objective / unit,
+            violation,
+            stationarity,
+            complementarity,
+            scaled_error: violation.max(stationarity.max(complementarity) / dual_scale),
+            leverage: leverage / size,
+            user_violation,
+            user_error: max_norm([stationarity / steepness.max(unit), gap / size, user_violation]),
+            steepness: steepness / unit,
+            ..Self::default()
+        }
+    }
+}
+
 pub(super) fn run<'a>(
     inner: &mut impl Minimizer<'a>,
-    monitor: &mut Monitor,
+    referee: &mut Referee,
 ) -> Result<(Status, Report)> {
-    let mut referee = Referee::new(monitor);
     let mut feasibility = Feasibility::START;
     loop {
         let progress = inner.measure();
-        let verdict = match referee.judge(inner, &progress)? {
+        let verdict = match referee.judge(inner.position(), &progress)? {
             Some(Status::Optimal) if referee.may_go_on(&progress) && inner.leave_saddle()? => {
                 referee.count_step(true);
                 continue;
@@ -103,7 +143,7 @@ pub(super) fn run<'a>(
         if referee.restart_if_lost(inner, verdict)? {
             feasibility = Feasibility::START;
         } else if let Some(status) = verdict {
-            return referee.conclude(inner, status);
+            return referee.conclude(inner.position(), status);
         } else {
             referee.count_step(inner.step()?);
         }

@@ -1,6 +1,6 @@
 //! Decides when a solve ends and with what status, and keeps its best point.
 
-use super::outer::{Minimizer, Progress};
+use super::outer::{Minimizer, Position, Progress};
 use super::standard_form::StandardForm;
 use crate::kkt::{Report, TOLERANCE};
 use crate::linalg::max_norm;
@@ -34,9 +34,9 @@ pub(super) struct Referee<'a, 'm> {
     iterations: usize,
     failed_steps: usize,
     idle: usize,
-    previous: Progress,
+    previous: Standing,
     /// The last iterate that made clear progress.
-    milestone: Option<Progress>,
+    milestone: Option<Standing>,
     polishing: usize,
     best: Option<Candidate>,
     verified: Option<Report>,
@@ -47,9 +47,18 @@ pub(super) struct Referee<'a, 'm> {
     was_infeasible: bool,
 }
 
+/// The part of an iterate's [`Progress`] that later ones are compared with.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    objective: f64,
+    violation: f64,
+    user_violation: f64,
+    user_error: f64,
+}
+
 #[derive(Default)]
 struct Candidate {
-    progress: Progress,
+    progress: Standing,
     primal: Vec<f64>,
     multipliers: Vec<f64>,
 }
@@ -62,7 +71,7 @@ impl<'a, 'm> Referee<'a, 'm> {
             iterations: 0,
             failed_steps: 0,
             idle: 0,
-            previous: Progress::default(),
+            previous: Standing::default(),
             milestone: None,
             polishing: 0,
             best: None,
@@ -98,15 +107,33 @@ impl<'a, 'm> Referee<'a, 'm> {
         let restarts = is_lost
             && self.restarts < most
             && !self.best.as_ref().is_some_and(|best| best.progress.user_error <= TOLERANCE)
-            && self.monitor.limit(self.iterations).is_none()
+            && self.has_time()
             && inner.restart(self.iterations as u64)?;
         if restarts {
             self.was_infeasible |= verdict == Some(Status::Infeasible);
-            self.count_step(true);
-            (self.headway, self.milestone) = ((f64::INFINITY, 0), None);
-            (self.idle, self.polishing, self.restarts) = (0, 0, self.restarts + 1);
+            self.restarts += 1;
+            self.begin_again();
         }
         Ok(restarts)
+    }
+
+    /// Counts a move to a new start as a step, and forgets how the last run was going.
+    pub fn begin_again(&mut self) {
+        self.count_step(true);
+        (self.headway, self.milestone) = ((f64::INFINITY, 0), None);
+        (self.idle, self.polishing) = (0, 0);
+    }
+
+    pub fn forget_best(&mut self) {
+        self.best = None;
+    }
+
+    pub fn has_time(&self) -> bool {
+        self.monitor.limit(self.iterations).is_none()
+    }
+
+    pub fn steps_without_headway(&self) -> usize {
+        self.headway.1
     }
 
     pub fn is_idle(&self) -> bool {
@@ -116,18 +143,20 @@ impl<'a, 'm> Referee<'a, 'm> {
     /// Whether a KKT point is worth leaving: there is time, and leaving the last one paid.
     pub fn may_go_on(&mut self, now: &Progress) -> bool {
         let previous = std::mem::replace(&mut self.last_saddle, now.objective);
-        self.monitor.limit(self.iterations).is_none() && is_clearly_lower(now.objective, previous)
+        self.has_time() && is_clearly_lower(now.objective, previous)
     }
 
     /// The status to end with at this iterate, if any.
-    pub fn judge<'p>(
+    #[inline(always)]
+    pub fn judge(
         &mut self,
-        inner: &mut impl Minimizer<'p>,
+        (form, primal, multipliers): Position,
         now: &Progress,
     ) -> Result<Option<Status>> {
-        let (form, primal, multipliers) = inner.position();
-        self.remember(now, primal, multipliers, form.objective_scale);
-        let is_stalled = self.track_stalling(now);
+        let Progress { objective, violation, user_violation, user_error, .. } = *now;
+        let standing = Standing { objective, violation, user_violation, user_error };
+        self.remember(&standing, primal, multipliers, form.objective_scale);
+        let is_stalled = self.track_stalling(&standing);
         let to_user = form.objective_unit() / form.objective_scale;
         let size = max_norm(&primal[..form.variable_count()]);
         let (x, shadow_prices) = form.load_with_prices(primal, multipliers);
@@ -191,12 +220,11 @@ impl<'a, 'm> Referee<'a, 'm> {
     }
 
     /// The final status, and the report on the point that goes with it.
-    pub fn conclude<'p>(
-        self,
-        inner: &mut impl Minimizer<'p>,
+    pub fn conclude(
+        &mut self,
+        (form, primal, multipliers): Position,
         status: Status,
     ) -> Result<(Status, Report)> {
-        let (form, primal, multipliers) = inner.position();
         form.statistics.iterations = self.iterations;
         // Of the runs between restarts, one feasible point outweighs any verdict of infeasible, and
         // that verdict outweighs a failure.
@@ -211,7 +239,7 @@ impl<'a, 'm> Referee<'a, 'm> {
             _ => status,
         };
         let status = if verdict == Status::Failed { verdict } else { status };
-        let report = match (status, self.verified, self.best) {
+        let report = match (status, self.verified.take(), self.best.take()) {
             (Status::Optimal, Some(report), _) => report,
             (Status::Infeasible | Status::Unbounded, ..) | (_, _, None) => {
                 form.check(primal, multipliers)?
@@ -249,7 +277,7 @@ impl<'a, 'm> Referee<'a, 'm> {
 
     fn remember(
         &mut self,
-        now: &Progress,
+        now: &Standing,
         primal: &[f64],
         multipliers: &[f64],
         objective_scale: f64,
@@ -264,7 +292,7 @@ impl<'a, 'm> Referee<'a, 'm> {
     }
 
     /// Returns whether going on looks pointless.
-    fn track_stalling(&mut self, now: &Progress) -> bool {
+    fn track_stalling(&mut self, now: &Standing) -> bool {
         let previous = std::mem::replace(&mut self.previous, *now);
         let is_milestone = self.milestone.is_none_or(|last| {
             now.user_error < 0.5 * last.user_error
@@ -291,7 +319,7 @@ impl<'a, 'm> Referee<'a, 'm> {
     }
 }
 
-fn is_tied(new: &Progress, old: &Progress) -> bool {
+fn is_tied(new: &Standing, old: &Standing) -> bool {
     (new.objective - old.objective).abs() <= REDUCED_TOLERANCE * old.objective.abs().max(1.0)
 }
 
@@ -301,8 +329,8 @@ fn is_clearly_lower(objective: f64, other: f64) -> bool {
 
 /// Feasibility comes first. Then comes the objective, except that between nearly equal objectives
 /// the point closer to a KKT point is the better.
-fn is_better(new: &Progress, old: &Progress) -> bool {
-    let is_feasible = |point: &Progress| point.user_violation <= TOLERANCE;
+fn is_better(new: &Standing, old: &Standing) -> bool {
+    let is_feasible = |point: &Standing| point.user_violation <= TOLERANCE;
     if !(is_feasible(new) && is_feasible(old)) {
         return new.user_violation < old.user_violation || old.user_violation.is_nan();
     }

@@ -5,7 +5,7 @@
 
 use super::stopwatch::Stopwatch;
 use crate::kkt::{self, Report};
-use crate::linalg::max_norm;
+use crate::linalg::{blank, max_norm};
 use crate::sparse::Pattern;
 use crate::{Bounds, Error, Problem, Result, Statistics, Structure};
 
@@ -29,8 +29,8 @@ pub(super) struct StandardForm<'a> {
     /// The bounds on the primal vector.
     pub bounds: Vec<Bounds>,
     pub jacobian: Pattern,
-    /// For each of the user's Jacobian entries, its position in `jacobian` or `ABSENT`.
-    jacobian_positions: Vec<u32>,
+    /// Absent if the user's derivatives are already in order, and all kept.
+    reordering: Option<Reordering>,
     /// Negative when the user maximises.
     pub objective_scale: f64,
     pub row_scales: Vec<f64>,
@@ -44,8 +44,26 @@ struct UserValues {
     x: Vec<f64>,
     constraints: Vec<f64>,
     prices: Vec<f64>,
-    gradient: Vec<f64>,
-    jacobian: Vec<f64>,
+}
+
+struct Reordering {
+    /// In the user's own order.
+    derivatives: Derivatives,
+    /// For each of the user's Jacobian entries, its position in the solver's or `ABSENT`.
+    positions: Vec<u32>,
+}
+
+impl Reordering {
+    /// Also gives the solver's pattern, from the place of each row and variable in it.
+    fn new(structure: &Structure, row_count: usize, rows: &[u32], variables: &[u32]) -> (Pattern, Self) {
+        let entries = structure.jacobian.iter().map(|&(i, j)| (rows[i], variables[j]));
+        let is_kept = |&(i, j): &(u32, u32)| i != ABSENT && j != ABSENT;
+        let (pattern, kept) = Pattern::from_entries(row_count, entries.clone().filter(is_kept));
+        let mut kept = kept.into_iter();
+        let position = |entry| if is_kept(&entry) { kept.next() } else { None }.unwrap_or(ABSENT);
+        let derivatives = Derivatives::blank(variables.len(), structure.jacobian.len());
+        (pattern, Self { derivatives, positions: entries.map(position).collect() })
+    }
 }
 
 /// The functions at the first point.
@@ -64,6 +82,10 @@ pub(super) struct Derivatives {
 }
 
 impl Derivatives {
+    fn blank(variables: usize, entries: usize) -> Self {
+        Self { gradient: blank(variables), jacobian: blank(entries) }
+    }
+
     pub fn copy_from(&mut self, other: &Self) {
         self.gradient.copy_from_slice(&other.gradient);
         self.jacobian.copy_from_slice(&other.jacobian);
@@ -74,12 +96,16 @@ impl<'a> StandardForm<'a> {
     pub fn new(problem: &'a mut dyn Problem, structure: &'a Structure) -> Self {
         let (variables, variable_indices) = select(&structure.variables, |b| !b.is_equality());
         let (rows, row_indices) = select(&structure.constraints, |b| b != Bounds::FREE);
-        let entries =
-            structure.jacobian.iter().map(|&(i, j)| (row_indices[i], variable_indices[j]));
-        let is_kept = |&(i, j): &(u32, u32)| i != ABSENT && j != ABSENT;
-        let (jacobian, kept) = Pattern::from_entries(rows.len(), entries.clone().filter(is_kept));
-        let mut kept = kept.into_iter();
-        let position = |entry| if is_kept(&entry) { kept.next() } else { None }.unwrap_or(ABSENT);
+        let is_whole = variables.len() == variable_indices.len() && rows.len() == row_indices.len();
+        let own = is_whole.then(|| Pattern::from_sorted(rows.len(), &structure.jacobian)).flatten();
+        let (jacobian, reordering) = match own {
+            Some(jacobian) => (jacobian, None),
+            None => {
+                let (jacobian, reordering) =
+                    Reordering::new(structure, rows.len(), &row_indices, &variable_indices);
+                (jacobian, Some(reordering))
+            }
+        };
         let variable_bounds = variables.iter().map(|&j| structure.variables[j as usize]);
         let row_bounds = rows.iter().map(|&i| structure.constraints[i as usize]);
         Self {
@@ -88,17 +114,15 @@ impl<'a> StandardForm<'a> {
             statistics: Statistics::default(),
             clock: Stopwatch::default(),
             bounds: variable_bounds.chain(row_bounds).collect(),
-            jacobian_positions: entries.map(position).collect(),
+            reordering,
             objective_scale: structure.sense.sign(),
             row_scales: vec![1.0; rows.len()],
             units: Vec::new(),
             user: UserValues {
                 // Fixed variables keep these values; the others are overwritten.
                 x: structure.variables.iter().map(|bounds| bounds.lower).collect(),
-                constraints: vec![0.0; structure.constraints.len()],
+                constraints: blank(structure.constraints.len()),
                 prices: vec![0.0; structure.constraints.len()],
-                gradient: vec![0.0; structure.variables.len()],
-                jacobian: vec![0.0; structure.jacobian.len()],
             },
             jacobian,
             variables,
@@ -166,9 +190,8 @@ impl<'a> StandardForm<'a> {
 
     /// The objective, rows and derivatives at the first point, where they must be finite.
     pub fn evaluate_start(&mut self, x: Vec<f64>) -> Result<Start> {
-        let mut rows = vec![0.0; self.row_count()];
-        let mut slopes =
-            Derivatives { gradient: vec![0.0; x.len()], jacobian: vec![0.0; self.jacobian.len()] };
+        let mut rows = blank(self.row_count());
+        let mut slopes = Derivatives::blank(x.len(), self.jacobian.len());
         let objective = self.values(&x, &mut rows)?;
         self.derivatives(&x, &mut slopes)?;
         match self.undefined_function(objective, &rows, &slopes) {
@@ -193,20 +216,26 @@ impl<'a> StandardForm<'a> {
     pub fn derivatives(&mut self, primal: &[f64], out: &mut Derivatives) -> Result<bool> {
         self.load(primal);
         self.statistics.derivative_evaluations += 1;
-        self.timed(|problem, user| {
-            problem.derivatives(&user.x, &mut user.gradient, &mut user.jacobian)
-        })?;
+        let began = self.clock.start();
+        let Derivatives { gradient, jacobian } =
+            self.reordering.as_mut().map_or(&mut *out, |own| &mut own.derivatives);
+        self.problem.derivatives(&self.user.x, gradient, jacobian).map_err(Error::Evaluation)?;
+        self.clock.stop(began);
         if !self.units.is_empty() {
-            let UserValues { gradient, jacobian, .. } = &mut self.user;
             let columns =
                 (0..gradient.len()).chain(self.structure.jacobian.iter().map(|entry| entry.1));
             gradient.iter_mut().chain(jacobian).zip(columns).for_each(|(v, j)| *v *= self.units[j]);
         }
-        for (slope, &j) in out.gradient.iter_mut().zip(&self.variables) {
-            *slope = self.objective_scale * self.user.gradient[j as usize];
+        if let Some(Reordering { derivatives, positions }) = &self.reordering {
+            for (slope, &j) in out.gradient.iter_mut().zip(&self.variables) {
+                *slope = derivatives.gradient[j as usize];
+            }
+            out.jacobian.fill(0.0);
+            scatter_add(&derivatives.jacobian, positions, &mut out.jacobian);
         }
-        out.jacobian.fill(0.0);
-        scatter_add(&self.user.jacobian, &self.jacobian_positions, &mut out.jacobian);
+        if self.objective_scale != 1.0 {
+            out.gradient.iter_mut().for_each(|slope| *slope *= self.objective_scale);
+        }
         for (i, &scale) in self.row_scales.iter().enumerate().filter(|&(_, &scale)| scale != 1.0) {
             out.jacobian[self.jacobian.range(i)].iter_mut().for_each(|slope| *slope *= scale);
         }
@@ -346,8 +375,14 @@ pub(super) fn scatter_add(values: &[f64], positions: &[u32], out: &mut [f64]) {
 
 /// The indices that are kept, and for each index its place among them or `ABSENT`.
 fn select(bounds: &[Bounds], keep: impl Fn(Bounds) -> bool) -> (Vec<u32>, Vec<u32>) {
-    let kept: Vec<u32> = (0..bounds.len() as u32).filter(|&k| keep(bounds[k as usize])).collect();
-    let mut places = vec![ABSENT; bounds.len()];
-    kept.iter().enumerate().for_each(|(place, &k)| places[k as usize] = place as u32);
+    let mut kept = Vec::with_capacity(bounds.len());
+    let place = |(index, &bounds): (usize, &Bounds)| match keep(bounds) {
+        true => {
+            kept.push(index as u32);
+            kept.len() as u32 - 1
+        }
+        false => ABSENT,
+    };
+    let places = bounds.iter().enumerate().map(place).collect();
     (kept, places)
 }

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 /// Reading the clock costs as much as a small problem's functions do. So after a run shorter than
-/// this, the next few are counted at its length instead of being timed.
+/// this, the next ones are counted at its length instead of being timed.
 const SHORT: Duration = Duration::from_micros(2);
-const UNTIMED_RUNS: u32 = 7;
+const UNTIMED_RUNS: u32 = 31;
 
 #[derive(Default)]
 pub(super) struct Stopwatch {

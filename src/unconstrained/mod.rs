@@ -32,7 +32,7 @@ pub use objective::{Objective, Supplies, with_gradient, with_hessian};
 pub(crate) use oracle::Oracle;
 
 use crate::monitor::Monitor;
-use crate::observer::unobserved;
+use crate::observer::Unobserved;
 use crate::{Bounds, LineSearch, Observer, Result, Settings};
 
 /// Minimises a function by L-BFGS with a strong Wolfe search.
@@ -73,7 +73,7 @@ impl Minimizer {
 
     /// Runs from `start`. `Err` means bad input; every other outcome is a status.
     pub fn minimize(&self, objective: impl Objective, start: impl AsRef<[f64]>) -> Result<Minimum> {
-        self.minimize_observed(objective, start, unobserved)
+        self.minimize_observed(objective, start, Unobserved)
     }
 
     /// Runs from `start`, showing each iteration to `observer`.

@@ -9,7 +9,7 @@ use std::time::Instant;
 use ascent::DualSteps;
 use lagrangian::{Evaluation, Lagrangian, residual};
 
-use super::outer::{Minimizer, Progress};
+use super::outer::{Minimizer, Position, Progress};
 use super::standard_form::{StandardForm, Start};
 use crate::kkt::TOLERANCE;
 use crate::linalg::max_norm;
@@ -140,51 +140,26 @@ impl<'f, 'a> FirstOrder<'f, 'a> {
 }
 
 impl<'a> Minimizer<'a> for FirstOrder<'_, 'a> {
-    fn position(&mut self) -> (&mut StandardForm<'a>, &[f64], &[f64]) {
+    fn position(&mut self) -> Position<'_, 'a> {
         (self.function.form, &self.descent.here.x, &self.multipliers)
     }
 
     fn measure(&mut self) -> Progress {
         let (function, here) = (&self.function, &self.function.here);
-        let (mut complementarity, mut gap, mut user_violation) = (0.0f64, 0.0, 0.0f64);
-        for (i, violation) in function.violations().enumerate() {
-            let (row, multiplier) = (here.rows[i], function.multiplier(here, i));
-            let product =
-                (multiplier * residual(function.row_bounds()[i], row, multiplier, 0.0)).abs();
-            (complementarity, gap) = (complementarity.max(product), gap + product);
-            user_violation =
-                user_violation.max(violation / row.abs().max(function.form.row_scales[i].min(1.0)));
-            self.multipliers[i] = multiplier;
+        for (i, multiplier) in self.multipliers.iter_mut().enumerate() {
+            *multiplier = function.multiplier(here, i);
         }
-        let scale = function.form.objective_unit();
-        let steepness = max_norm(&here.derivatives.gradient);
+        let (scale, gradient) = (function.form.objective_unit(), &here.derivatives.gradient[..]);
         let far = here.objective.abs().max(scale) / max_norm(&self.descent.here.x);
-        self.floor = 0.5 * self.tol.min(TOLERANCE * steepness.max(scale).min(far));
-        let (violation, stationarity) =
-            (max_norm(function.violations()), self.descent.stationarity());
-        let dual_scale = max_norm(&self.multipliers).max(1.0);
+        self.floor = 0.5 * self.tol.min(TOLERANCE * max_norm(gradient).max(scale).min(far));
         Progress {
-            objective: here.objective / scale,
             dual_objective: self.is_solved.then(|| self.descent.value / scale),
-            violation,
-            stationarity,
-            complementarity,
-            scaled_error: violation.max(stationarity.max(complementarity) / dual_scale),
-            leverage: self.descent.leverage() / here.objective.abs().max(scale),
-            user_violation,
-            user_error: max_norm([
-                stationarity / steepness.max(scale),
-                gap / here.objective.abs().max(scale),
-                user_violation,
-            ]),
-            steepness: steepness / scale,
-            barrier: 0.0,
             penalty: max_norm(&function.penalties),
             step_length: self.step_length,
-            is_on_ray: false,
             lagrangian_is_unbounded: self.dual_steps.is_some()
                 && self.has_diverged()
                 && !self.multipliers.is_empty(),
+            ..Progress::on_bounds(function.form, (here.objective, &here.rows, gradient), &self.multipliers, self.descent.stationarity(), self.descent.leverage())
         }
     }
 

@@ -22,9 +22,9 @@ use penalty::Softening;
 use secant::Secant;
 use watchdog::Watchdog;
 
-use super::outer::{Minimizer, Progress};
+use super::outer::{Minimizer, Position, Progress};
 use super::scaling::power_of_two;
-use super::standard_form::{Derivatives, StandardForm};
+use super::standard_form::{Derivatives, StandardForm, Start};
 use crate::kkt::TOLERANCE;
 use crate::linalg::{dot, max_norm};
 use crate::monitor::DIVERGENCE;
@@ -67,8 +67,7 @@ pub(super) struct PrimalDual<'f, 'a> {
 }
 
 impl<'f, 'a> PrimalDual<'f, 'a> {
-    pub fn new(form: &'f mut StandardForm<'a>, settings: &Settings) -> Result<Self> {
-        let start = form.scale(settings.hessian.is_exact(form.structure)?)?;
+    pub fn new(form: &'f mut StandardForm<'a>, start: Start, settings: &Settings) -> Result<Self> {
         let mut iterate = start::first_iterate(form, start, form.is_warm());
         let secant = Secant::new(form, &iterate, settings.hessian)?;
         let mut newton = Newton::new(form, secant, settings.threads)?;
@@ -191,7 +190,7 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
 }
 
 impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
-    fn position(&mut self) -> (&mut StandardForm<'a>, &[f64], &[f64]) {
+    fn position(&mut self) -> Position<'_, 'a> {
         self.form.statistics.factorizations = self.newton.factorizations;
         self.form.statistics.linear_algebra_time = self.newton.clock.total;
         (self.form, &self.iterate.point.primal, &self.iterate.multipliers)

@@ -4,20 +4,17 @@
 //! there, and two vectors per remembered step beside the factorisation.
 
 use super::iterate::Iterate;
-use crate::curvature::{Dense, Limited, Update};
-use crate::differences::{Differences, NESTED_STRETCH};
+use crate::curvature::{Dense, Limited, Update, formulas};
 use crate::linalg::{SymmetricSystem, dot};
 use crate::solver::standard_form::{ABSENT, Derivatives, StandardForm};
+use crate::solver::symmetry;
 use crate::{Hessian, HessianPattern, Result};
 
 /// Steps remembered by L-BFGS. Each costs two solves per iteration.
 const MEMORY: usize = 6;
-/// Powell's damping keeps this share of the curvature that the matrix expected along a step.
-const DAMPED_SHARE: f64 = 0.2;
 /// The range of the multiple of the identity that the updates are built on.
 const DIAGONAL: (f64, f64) = (1e-8, 1e8);
-/// Values this close are the same but for rounding, and one this far from its bounds is free.
-const SYMMETRY: f64 = 1e-9;
+/// A variable this far from its bounds is free.
 const CLEARANCE: f64 = 1e-6;
 
 pub(super) struct Secant {
@@ -105,47 +102,29 @@ impl Secant {
         }
     }
 
-    /// Steps that keep a symmetry of the start learn nothing of the curvature across it. If the
-    /// point shows signs of one, this replaces a dense matrix by differences of the Lagrangian's
-    /// gradient. Returns whether it did.
+    /// Replaces a dense matrix by the measured Hessian, if the point has kept a symmetry of the
+    /// start. Returns whether it did.
     pub fn probe_if_symmetric(
         &mut self,
         form: &mut StandardForm,
         iterate: &Iterate,
     ) -> Result<bool> {
-        let n = form.variable_count();
-        let (x, start) = (&iterate.point.primal[..n], form.start());
-        let is_same = |a: f64, b: f64| (a.abs() - b.abs()).abs() <= SYMMETRY * a.abs().max(b.abs());
-        let is_suspect = |(k, &(_, j)): (usize, &(usize, usize))| {
-            let is_twin =
-                |&(_, i): &(usize, usize)| is_same(x[i], x[j]) && is_same(start[i], start[j]);
-            form.bounds[j].slack(x[j]) > CLEARANCE * x[j].abs().max(1.0)
-                && (is_same(x[j], start[j]) || self.nonlinear[..k].iter().any(is_twin))
-        };
+        let x = &iterate.point.primal[..form.variable_count()];
+        let is_free = |j: usize| form.bounds[j].slack(x[j]) > CLEARANCE * x[j].abs().max(1.0);
         if matches!(self.matrix, Matrix::Limited(_))
-            || !self.nonlinear.iter().enumerate().any(is_suspect)
+            || !symmetry::is_kept(&form.start(), x, self.nonlinear.iter().map(|&(_, j)| j), is_free)
         {
             return Ok(false);
         }
 
         self.follow_scale(form.objective_scale);
         self.measure_step(form, iterate);
-        let mut differences = Differences::new(&start, &form.bounds[..n]);
-        differences.move_to(x);
-        let (mut here, mut slopes) = (vec![0.0; n], iterate.derivatives.clone());
-        form.lagrangian_gradient(&slopes, iterate.multipliers.iter().copied(), &mut here);
         let Matrix::Dense(matrix, _) = &mut self.matrix else { return Ok(false) };
-        for (row, &(_, j)) in matrix.entries_mut().chunks_mut(self.step.len()).zip(&self.nonlinear)
-        {
-            differences.column(j, NESTED_STRETCH, &here, &mut self.work, |x, out| {
-                form.derivatives(x, &mut slopes)?;
-                form.lagrangian_gradient(&slopes, iterate.multipliers.iter().copied(), out);
-                Ok(())
-            })?;
-            for (entry, &(_, i)) in row.iter_mut().zip(&self.nonlinear) {
-                *entry = if self.work[i].is_finite() { self.work[i] } else { 0.0 };
-            }
-        }
+        let (at, variables) = ((x, &iterate.multipliers[..]), self.nonlinear.iter().map(|&(_, j)| j));
+        symmetry::measure_hessian(form, at, &iterate.derivatives, variables.clone(), |k, column| {
+            let row = &mut matrix.entries_mut()[k * self.step.len()..];
+            row.iter_mut().zip(variables.clone()).for_each(|(entry, i)| *entry = column[i]);
+        })?;
         Ok(true)
     }
 
@@ -187,15 +166,10 @@ impl Secant {
                 if std::mem::take(&mut self.is_fresh) && curvature > 0.0 {
                     matrix.reset(along_step);
                 }
-                let image = &mut self.work[..step.len()];
-                matrix.times(step, image);
-                let expected = dot(step, image);
-                if *update == Update::Bfgs && curvature < DAMPED_SHARE * expected {
-                    let share = (1.0 - DAMPED_SHARE) * expected / (expected - curvature);
-                    change
-                        .iter_mut()
-                        .zip(image)
-                        .for_each(|(y, b)| *y = share * *y + (1.0 - share) * *b);
+                if *update == Update::Bfgs {
+                    let image = &mut self.work[..step.len()];
+                    matrix.times(step, image);
+                    formulas::damp(step, change, image);
                 }
                 matrix.update_hessian(*update, step, change);
             }

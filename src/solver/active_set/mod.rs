@@ -1,0 +1,249 @@
+//! Sequential quadratic programming for a small problem with no Hessian.
+//!
+//! Each step solves a quadratic model within the linearised constraints, takes its multipliers as
+//! the estimates, descends the augmented Lagrangian, and updates a dense inverse Hessian.
+//! Vectors are arrays, padded with zeros to one of a few lengths, so that loops unroll.
+
+mod merit;
+mod program;
+mod saddle;
+
+use merit::Merit;
+use program::{Limit, Program, Vector, dot};
+
+use super::outer::{Position, Progress};
+use super::shortcut::{self, Shortcut};
+use super::referee::Referee;
+use super::standard_form::{Derivatives, StandardForm, Start};
+use crate::curvature::{Update, formulas};
+use crate::kkt::Report;
+use crate::linalg::{add_scaled, max_norm, with_simd};
+use crate::{Bounds, Result, Status};
+
+/// Beyond these sizes, the barrier's sparse steps cost less than finding the active set does.
+pub(super) const MAX_VARIABLES: usize = 32;
+pub(super) const MAX_ROWS: usize = 200;
+/// Where the linearised constraints conflict, a step aims to remove these shares of the violations.
+const SHARES: [f64; 4] = [1.0, 0.5, 0.1, 0.0];
+/// The problem may well be infeasible after this many such steps.
+const MAX_CONFLICTS: usize = 5;
+/// No step is longer than this multiple of the point's size.
+const MAX_STRIDE: f64 = 2.0;
+/// A step above this share of it shows whether variables move alike, and not just end alike.
+const LONG_STEP: f64 = 1e-2;
+/// The share of the predicted fall that a step must realise, and the most tries to find one.
+const SUFFICIENT_DECREASE: f64 = 1e-4;
+const MAX_TRIALS: usize = 12;
+/// Values of the merit closer than this share of their terms differ by rounding alone.
+const ROUNDING: f64 = 1e-14;
+/// SR1 is used where the inverse falls short along a step by this factor.
+const SR1_MARGIN: f64 = 1.01;
+/// Each try keeps between these shares of the last one's length.
+const BACKTRACKING: (f64, f64) = (0.1, 0.5);
+
+/// Runs with the shortest arrays that hold the variables.
+pub(super) fn attempt(
+    form: &mut StandardForm,
+    start: &Start,
+    referee: &mut Referee,
+) -> Result<Option<(Status, Report)>> {
+    match form.variable_count() {
+        ..=2 => shortcut::attempt(&mut ActiveSet::<2>::new(form, start), referee),
+        3..=4 => shortcut::attempt(&mut ActiveSet::<4>::new(form, start), referee),
+        5..=8 => shortcut::attempt(&mut ActiveSet::<8>::new(form, start), referee),
+        9..=12 => shortcut::attempt(&mut ActiveSet::<12>::new(form, start), referee),
+        13..=20 => shortcut::attempt(&mut ActiveSet::<20>::new(form, start), referee),
+        _ => shortcut::attempt(&mut ActiveSet::<MAX_VARIABLES>::new(form, start), referee),
+    }
+}
+
+struct ActiveSet<'f, 'a, const N: usize> {
+    form: &'f mut StandardForm<'a>,
+    x: Vector<N>,
+    /// Where the last long step began.
+    anchor: Vector<N>,
+    objective: f64,
+    rows: Vec<f64>,
+    derivatives: Derivatives,
+    /// The rows' multipliers in `program`, which is kept solved at the present point.
+    multipliers: Vec<f64>,
+    program: Program<N>,
+    has_direction: bool,
+    merit: Merit,
+    conflicts: usize,
+    step_length: f64,
+}
+
+impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
+    fn new(form: &'f mut StandardForm<'a>, start: &Start) -> Self {
+        let (n, m) = (form.variable_count(), form.row_count());
+        let mut limits = vec![Limit::IDLE; n + m];
+        (0..n).for_each(|j| limits[j].normal[j] = 1.0);
+        for (limit, bounds) in limits.iter_mut().zip(&form.bounds) {
+            limit.side = f64::from(bounds.is_equality());
+        }
+        let mut this = Self {
+            form,
+            x: padded(&start.x),
+            anchor: padded(&start.x),
+            objective: start.objective,
+            rows: start.rows.clone(),
+            derivatives: start.slopes.clone(),
+            multipliers: start.rows.clone(),
+            program: Program::new(limits),
+            has_direction: false,
+            merit: Merit::new(m),
+            conflicts: 0,
+            step_length: 0.0,
+        };
+        (0..n).for_each(|j| this.program.inverse[j][j] = 1.0);
+        this.linearize();
+        this.find_direction();
+        this
+    }
+
+    #[inline(always)]
+    fn linearize(&mut self) {
+        self.program.gradient = padded(&self.derivatives.gradient);
+        for (i, limit) in self.program.limits[self.form.variable_count()..].iter_mut().enumerate() {
+            for (j, slope) in self.form.jacobian.row_values(i, &self.derivatives.jacobian) {
+                limit.normal[j] = slope;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn find_direction(&mut self) {
+        let n = self.form.variable_count();
+        self.has_direction = false;
+        for share in SHARES {
+            let values = self.x[..n].iter().chain(&self.rows);
+            for ((limit, bounds), &value) in
+                self.program.limits.iter_mut().zip(&self.form.bounds).zip(values)
+            {
+                let excused = (1.0 - share) * (value - bounds.nearest(value));
+                let origin = value - excused;
+                limit.room = Bounds::new(bounds.lower - origin, bounds.upper - origin);
+            }
+            if with_simd(#[inline(always)] || self.program.solve()) {
+                self.conflicts += usize::from(share < 1.0);
+                self.has_direction = max_norm(self.program.step).is_finite();
+                break;
+            }
+        }
+        for (y, limit) in self.multipliers.iter_mut().zip(&self.program.limits[n..]) {
+            *y = if self.has_direction { limit.multiplier } else { 0.0 };
+        }
+    }
+
+    /// Backtracks until the merit falls enough, and leaves the functions evaluated there. Gives the
+    /// point and the length.
+    fn search(&mut self, curvature: f64) -> Result<Option<(Vector<N>, f64)>> {
+        let (n, Program { step, limits, gradient, .. }) = (self.form.variable_count(), &self.program);
+        let rows = (&self.form.bounds[n..], &self.rows[..], &limits[n..]);
+        let slope = self.merit.aim(rows, step, (dot(gradient, step), curvature));
+        let level = self.objective + self.merit.terms(&self.rows, 0.0);
+        let noise = ROUNDING * (level.abs() + dot(&gradient.map(f64::abs), &self.x.map(f64::abs)));
+
+        let mut length = (MAX_STRIDE * (1.0 + max_norm(self.x)) / max_norm(step)).min(1.0);
+        for _ in 0..MAX_TRIALS {
+            let mut trial = self.x;
+            add_scaled(&mut trial, length, step);
+            for ((x, bounds), limit) in trial[..n].iter_mut().zip(&self.form.bounds).zip(limits) {
+                // Rounding must not leave a variable beside the bound that holds it.
+                let bound = if limit.side > 0.0 { bounds.upper } else { bounds.lower };
+                let is_held = limit.side != 0.0 && (length == 1.0 || limit.room.slack(0.0) == 0.0);
+                *x = if is_held { bound } else { bounds.nearest(*x) };
+            }
+            if trial == self.x {
+                break;
+            }
+            let objective = self.form.values(&trial, &mut self.rows)?;
+            let rise = objective + self.merit.terms(&self.rows, length) - level;
+            if rise <= SUFFICIENT_DECREASE * length * slope + noise
+                && rise.is_finite()
+                && self.form.derivatives(&trial, &mut self.derivatives)?
+            {
+                self.objective = objective;
+                return Ok(Some((trial, length)));
+            }
+            let parabola = 0.5 * length * slope / (length * slope - rise);
+            length *= parabola.max(BACKTRACKING.0).min(BACKTRACKING.1);
+        }
+        Ok(None)
+    }
+
+    /// `expected` is the change in the gradient that the present matrix predicts for `step`.
+    #[inline(always)]
+    fn learn(&mut self, step: &Vector<N>, mut change: Vector<N>, expected: &Vector<N>) {
+        let (inverse, mut image) = (self.program.inverse.as_flattened_mut(), [0.0; N]);
+        formulas::damp(step, &mut change, expected);
+        formulas::times(inverse, &change, &mut image);
+        // BFGS is slow to enlarge an inverse that is too small. There SR1 keeps it definite.
+        if dot(step, &change) > SR1_MARGIN * dot(&change, &image) {
+            formulas::update(inverse, &mut image, Update::Sr1.inverse_share(), &change, step);
+        } else {
+            formulas::update(inverse, &mut image, Update::Bfgs.inverse_share(), &change, step);
+        }
+    }
+}
+
+impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
+    fn position(&mut self) -> Position<'_, 'a> {
+        let n = self.form.variable_count();
+        (self.form, &self.x[..n], &self.multipliers)
+    }
+
+    #[inline(always)]
+    fn measure(&mut self) -> Progress {
+        let n = self.form.variable_count();
+        let mut slopes = self.program.gradient;
+        for (limit, &y) in self.program.limits[n..].iter().zip(&self.multipliers) {
+            add_scaled(&mut slopes, y, &limit.normal);
+        }
+        for ((slope, &x), bounds) in slopes[..n].iter_mut().zip(&self.x).zip(&self.form.bounds) {
+            if x == if *slope > 0.0 { bounds.lower } else { bounds.upper } {
+                *slope = 0.0;
+            }
+        }
+        let leverage = max_norm(slopes.iter().zip(self.x).map(|(slope, x)| slope * x));
+        let functions = (self.objective, &self.rows[..], &self.program.gradient[..]);
+        Progress {
+            penalty: self.merit.penalty,
+            step_length: self.step_length,
+            ..Progress::on_bounds(self.form, functions, &self.multipliers, max_norm(slopes), leverage)
+        }
+    }
+
+    fn step(&mut self) -> Result<bool> {
+        if !self.has_direction || self.conflicts > MAX_CONFLICTS {
+            return Ok(false);
+        }
+        let before = self.program.imbalance();
+        let Some((x, length)) = self.search(-dot(&before, &self.program.step))? else {
+            return Ok(false);
+        };
+        let step = std::array::from_fn(|j| x[j] - self.x[j]);
+        if max_norm(step) > LONG_STEP * max_norm(x).max(1.0) {
+            self.anchor = self.x;
+        }
+        (self.x, self.step_length) = (x, length);
+        self.form.statistics.outer_iterations += 1;
+        self.linearize();
+        let mut change = self.program.imbalance();
+        add_scaled(&mut change, -1.0, &before);
+        let expected = before.map(|slope| -length * slope);
+ with_simd(#[inline(always)] || self.learn(&step, change, &expected));
+        self.find_direction();
+        Ok(true)
+    }
+
+    fn may_be_saddle(&mut self) -> Result<bool> {
+        self.finds_negative_curvature()
+    }
+}
+
+#[inline(always)]
+fn padded<const N: usize>(values: &[f64]) -> Vector<N> {
+    std::array::from_fn(|j| values.get(j).copied().unwrap_or(0.0))
+}
