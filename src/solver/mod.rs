@@ -51,14 +51,16 @@ fn run_method(form: &mut StandardForm, monitor: &mut Monitor) -> Result<(Status,
         return outer::run(&mut inner, &mut Referee::new(monitor));
     }
 
-    let (start, referee) = (form.scale(is_exact)?, &mut Referee::new(monitor));
+    let (mut start, referee) = (form.scale(is_exact)?, &mut Referee::new(monitor));
     if !is_exact
         && matches!(settings.hessian, Hessian::Auto | Hessian::QuasiNewton)
         && n <= active_set::MAX_VARIABLES
         && m <= active_set::MAX_ROWS
-        && let Some(end) = active_set::attempt(form, &start, referee)?
     {
-        return Ok(end);
+        if let Some(end) = active_set::attempt(form, start, referee)? {
+            return Ok(end);
+        }
+        start = form.evaluate_start(form.start())?;
     }
     outer::run(&mut PrimalDual::new(form, start, settings)?, referee)
 }

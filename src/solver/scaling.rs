@@ -55,10 +55,8 @@ impl StandardForm<'_> {
         if let Some(scales) = self.choose_variable_scales(&start, has_hessian)? {
             self.scale_variables(scales);
             start = self.evaluate_start(self.start())?;
-        } else if let usual = self.start()
-            && usual != start.x
-        {
-            start = self.evaluate_start(usual)?;
+        } else if self.usual_start().ne(start.x.iter().copied()) {
+            start = self.evaluate_start(self.start())?;
         }
 
         let mut sizes = self.steepness(&start.slopes);
@@ -141,20 +139,22 @@ impl StandardForm<'_> {
         start: &Start,
         has_hessian: bool,
     ) -> Result<Option<Vec<f64>>> {
-        let given: Vec<f64> = self.given_start().collect();
-        let mut hints = vec![Hints::NONE; given.len()];
-        for ((hints, &x), bounds) in hints.iter_mut().zip(&given).zip(&self.bounds) {
+        let own_hints = |(x, bounds): (f64, &Bounds)| {
+            let mut hints = Hints::NONE;
             hints.add(x);
             // A wide box says little, but a narrow one or a distant one is certain.
             hints.add(0.0f64.clamp(bounds.lower, bounds.upper));
             if bounds.upper - bounds.lower < 1.0 {
                 hints.add(bounds.upper - bounds.lower);
             }
-        }
-        if !hints.iter().any(|hints| hints.is_open()) {
+            hints
+        };
+        if !self.given_start().zip(&self.bounds).map(own_hints).any(Hints::is_open) {
             return Ok(None);
         }
 
+        let given: Vec<f64> = self.given_start().collect();
+        let mut hints: Vec<Hints> = self.given_start().zip(&self.bounds).map(own_hints).collect();
         for (i, bounds) in self.bounds[given.len()..].iter().enumerate() {
             let slopes = || self.jacobian.row_values(i, &start.slopes.jacobian);
             let limits = [bounds.lower, bounds.upper]
@@ -182,8 +182,8 @@ impl StandardForm<'_> {
         let scale = |(hints, bounds): (&Hints, &Bounds)| {
             hints.scale().filter(|&scale| scale <= bounds.upper - bounds.lower).unwrap_or(1.0)
         };
-        let scales: Vec<f64> = hints.iter().zip(&self.bounds).map(scale).collect();
-        Ok(scales.iter().any(|&scale| scale != 1.0).then_some(scales))
+        let scales = hints.iter().zip(&self.bounds).map(scale);
+        Ok(scales.clone().any(|scale| scale != 1.0).then(|| scales.collect()))
     }
 
     /// The diagonal of the objective's Hessian, where its entries state that.

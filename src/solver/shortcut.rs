@@ -25,6 +25,7 @@ pub(super) trait Shortcut<'a> {
 }
 
 /// Gives the end of the solve, or `None` if the shortcut led nowhere.
+#[inline(always)]
 pub(super) fn attempt<'a>(
     inner: &mut impl Shortcut<'a>,
     referee: &mut Referee,

@@ -148,10 +148,11 @@ impl<'a> StandardForm<'a> {
     }
 
     pub fn start(&self) -> Vec<f64> {
-        self.given_start()
-            .zip(&self.bounds)
-            .map(|(x, &bounds)| place(x, bounds, self.is_warm()))
-            .collect()
+        self.usual_start().collect()
+    }
+
+    pub fn usual_start(&self) -> impl Iterator<Item = f64> {
+        self.given_start().zip(&self.bounds).map(|(x, &bounds)| place(x, bounds, self.is_warm()))
     }
 
     /// What the user's starting bound prices stand for: positive at a lower bound.

@@ -42,10 +42,15 @@ pub fn measure(solve: impl FnMut() -> Option<Calls>) -> Option<Cost> {
 }
 
 /// Times `solve` at the loosest of the tolerances 1e-1, 1e-2, … 1e-14 whose answer is accurate
-/// enough. Solvers mean different things by a tolerance, and this puts them on a level.
-pub fn measure_at_loosest(mut solve: impl FnMut(f64) -> Option<Calls>) -> Option<Cost> {
-    let tolerance = (1..=14).map(|digits| 0.1_f64.powi(digits)).find(|&t| solve(t).is_some())?;
-    measure(|| solve(tolerance))
+/// enough, for which `judge` gives the calls. Solvers mean different things by a tolerance, and this
+/// puts them on a level.
+pub fn measure_at_loosest<T>(
+    solve: impl Fn(f64) -> Option<T>,
+    judge: impl Fn(T) -> Option<Calls>,
+) -> Option<Cost> {
+    let mut tolerances = (1..=14).map(|digits| 0.1_f64.powi(digits));
+    let (tolerance, calls) = tolerances.find_map(|t| Some((t, judge(solve(t)?)?)))?;
+    Some(Cost { seconds: fastest(|| solve(tolerance).is_some()).0, calls })
 }
 
 /// Costs by problem and solver. The first solver is karush.

@@ -17,7 +17,7 @@ use super::referee::Referee;
 use super::standard_form::{Derivatives, StandardForm, Start};
 use crate::curvature::{Update, formulas};
 use crate::kkt::Report;
-use crate::linalg::{add_scaled, max_norm, with_simd};
+use crate::linalg::{add_scaled, blank, max_norm, with_simd};
 use crate::{Bounds, Result, Status};
 
 /// Beyond these sizes, the barrier's sparse steps cost less than finding the active set does.
@@ -44,17 +44,30 @@ const BACKTRACKING: (f64, f64) = (0.1, 0.5);
 /// Runs with the shortest arrays that hold the variables.
 pub(super) fn attempt(
     form: &mut StandardForm,
-    start: &Start,
+    start: Start,
     referee: &mut Referee,
 ) -> Result<Option<(Status, Report)>> {
-    match form.variable_count() {
-        ..=2 => shortcut::attempt(&mut ActiveSet::<2>::new(form, start), referee),
-        3..=4 => shortcut::attempt(&mut ActiveSet::<4>::new(form, start), referee),
-        5..=8 => shortcut::attempt(&mut ActiveSet::<8>::new(form, start), referee),
-        9..=12 => shortcut::attempt(&mut ActiveSet::<12>::new(form, start), referee),
-        13..=20 => shortcut::attempt(&mut ActiveSet::<20>::new(form, start), referee),
-        _ => shortcut::attempt(&mut ActiveSet::<MAX_VARIABLES>::new(form, start), referee),
-    }
+    let run = match form.variable_count() {
+        ..=2 => run::<2>,
+        3..=4 => run::<4>,
+        5..=8 => run::<8>,
+        9..=12 => run::<12>,
+        13..=20 => run::<20>,
+        _ => run::<MAX_VARIABLES>,
+    };
+    run(form, start, referee)
+}
+
+fn run<const N: usize>(
+    form: &mut StandardForm,
+    start: Start,
+    referee: &mut Referee,
+) -> Result<Option<(Status, Report)>> {
+    let mut inner = ActiveSet::<N>::new(form, start);
+    with_simd(
+        #[inline(always)]
+        || shortcut::attempt(&mut inner, referee),
+    )
 }
 
 struct ActiveSet<'f, 'a, const N: usize> {
@@ -65,7 +78,7 @@ struct ActiveSet<'f, 'a, const N: usize> {
     objective: f64,
     rows: Vec<f64>,
     derivatives: Derivatives,
-    /// The rows' multipliers in `program`, which is kept solved at the present point.
+    /// The rows' multipliers in `program`, which each measurement solves.
     multipliers: Vec<f64>,
     program: Program<N>,
     has_direction: bool,
@@ -75,7 +88,7 @@ struct ActiveSet<'f, 'a, const N: usize> {
 }
 
 impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
-    fn new(form: &'f mut StandardForm<'a>, start: &Start) -> Self {
+    fn new(form: &'f mut StandardForm<'a>, start: Start) -> Self {
         let (n, m) = (form.variable_count(), form.row_count());
         let mut limits = vec![Limit::IDLE; n + m];
         (0..n).for_each(|j| limits[j].normal[j] = 1.0);
@@ -87,9 +100,9 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
             x: padded(&start.x),
             anchor: padded(&start.x),
             objective: start.objective,
-            rows: start.rows.clone(),
-            derivatives: start.slopes.clone(),
-            multipliers: start.rows.clone(),
+            rows: start.rows,
+            derivatives: start.slopes,
+            multipliers: blank(m),
             program: Program::new(limits),
             has_direction: false,
             merit: Merit::new(m),
@@ -98,7 +111,6 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
         };
         (0..n).for_each(|j| this.program.inverse[j][j] = 1.0);
         this.linearize();
-        this.find_direction();
         this
     }
 
@@ -112,7 +124,7 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn find_direction(&mut self) {
         let n = self.form.variable_count();
         self.has_direction = false;
@@ -125,7 +137,7 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
                 let origin = value - excused;
                 limit.room = Bounds::new(bounds.lower - origin, bounds.upper - origin);
             }
-            if with_simd(#[inline(always)] || self.program.solve()) {
+            if self.program.solve() {
                 self.conflicts += usize::from(share < 1.0);
                 self.has_direction = max_norm(self.program.step).is_finite();
                 break;
@@ -138,6 +150,7 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
 
     /// Backtracks until the merit falls enough, and leaves the functions evaluated there. Gives the
     /// point and the length.
+    #[inline(always)]
     fn search(&mut self, curvature: f64) -> Result<Option<(Vector<N>, f64)>> {
         let (n, Program { step, limits, gradient, .. }) = (self.form.variable_count(), &self.program);
         let rows = (&self.form.bounds[n..], &self.rows[..], &limits[n..]);
@@ -196,6 +209,7 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
 
     #[inline(always)]
     fn measure(&mut self) -> Progress {
+        self.find_direction();
         let n = self.form.variable_count();
         let mut slopes = self.program.gradient;
         for (limit, &y) in self.program.limits[n..].iter().zip(&self.multipliers) {
@@ -215,6 +229,7 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         }
     }
 
+    #[inline(always)]
     fn step(&mut self) -> Result<bool> {
         if !self.has_direction || self.conflicts > MAX_CONFLICTS {
             return Ok(false);
@@ -233,8 +248,7 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         let mut change = self.program.imbalance();
         add_scaled(&mut change, -1.0, &before);
         let expected = before.map(|slope| -length * slope);
- with_simd(#[inline(always)] || self.learn(&step, change, &expected));
-        self.find_direction();
+ self.learn(&step, change, &expected);
         Ok(true)
     }
 

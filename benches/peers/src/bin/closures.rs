@@ -12,18 +12,33 @@ use karush_peers::report::{Calls, Comparison, measure_at_loosest};
 
 const MAX_ITERATIONS: usize = 1000;
 
+type Accuracy = fn(&Case, &[f64]) -> bool;
+
 fn main() {
-    let mut comparison = Comparison::new(&["karush", "slsqp", "basin"]);
-    for case in &all() {
-        let costs = [karush, slsqp, basin].map(|solve| {
-            measure_at_loosest(|tolerance| {
-                let problem = Counted { case, calls: Cell::default(), rows: RefCell::default() };
-                case.is_solved_by(&solve(&problem, tolerance)?).then(|| problem.calls.get())
-            })
-        });
-        comparison.add(case.name, &costs);
+    let accuracies: [(&str, Accuracy); 2] = [
+        ("The objective and the constraints to 1e-6", Case::is_solved_by),
+        ("The KKT conditions to 1e-6 as well", Case::is_solved_at_kkt_point),
+    ];
+    for (title, is_accurate) in accuracies {
+        let mut comparison = Comparison::new(&["karush", "slsqp", "basin"]);
+        for case in &all() {
+            let costs = [karush, slsqp, basin].map(|solve| {
+                let run = |tolerance| {
+                    let problem = Counted { case, calls: Cell::default(), rows: RefCell::default() };
+                    Some((solve(&problem, tolerance)?, problem))
+                };
+                // `slsqp` returns its best point with no violation at all, which can be far from its last.
+                let judge = |(x, problem): (Vec<f64>, Counted)| {
+                    let mut points = [x, problem.rows.take().x].into_iter().filter(|x| !x.is_empty());
+                    points.any(|x| is_accurate(case, &x)).then(|| problem.calls.get())
+                };
+                measure_at_loosest(run, judge)
+            });
+            comparison.add(case.name, &costs);
+        }
+        println!("\n{title}\n");
+        comparison.print();
     }
-    comparison.print();
 }
 
 struct Counted<'a> {
@@ -112,8 +127,7 @@ fn slsqp(problem: &Counted, tolerance: f64) -> Option<Vec<f64>> {
         MAX_ITERATIONS,
         Some(stop),
     );
-    // It returns its best point with no violation at all, which can be far from its last.
-    Some(if case.is_solved_by(&x) { x } else { problem.rows.take().x })
+    Some(x)
 }
 
 fn basin(problem: &Counted, tolerance: f64) -> Option<Vec<f64>> {

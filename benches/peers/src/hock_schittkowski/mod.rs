@@ -55,6 +55,12 @@ impl Case {
         let error = ((self.objective)(x) - self.optimum) / self.optimum.abs().max(1.0);
         row_slacks.chain(bound_slacks).all(|slack| slack >= -ACCURACY) && error.abs() <= ACCURACY
     }
+
+    /// Also asks that the multipliers which fit best leave no KKT residual above the accuracy.
+    pub fn is_solved_at_kkt_point(&self, x: &[f64]) -> bool {
+        let found = self.model().compile().and_then(|mut p| karush::kkt::verify(&mut p, x, None));
+        self.is_solved_by(x) && found.is_ok_and(|found| found.kkt.error() <= ACCURACY)
+    }
 }
 
 /// A [`Case`] from its formulas, which are compiled once for each kind of number.
