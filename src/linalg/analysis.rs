@@ -19,7 +19,7 @@ pub(super) struct Analysis {
     pub positions: Vec<u32>,
     pub diagonal_positions: Vec<u32>,
     /// Absent for a dense factorisation.
-    pub symbolic: Option<Arc<Symbolic>>,
+    pub symbolic: Option<Symbolic>,
 }
 
 /// Holds the last analysis made through it or through any of its clones.
@@ -39,7 +39,7 @@ impl Analysis {
                 true => ordering.upper,
                 false => permuted_triangle(entries, &ordering.places, false),
             };
-            (ordering.places, triangle, Some(Arc::new(symbolic)))
+            (ordering.places, triangle, Some(symbolic))
         };
         let diagonal_positions = positions.split_off(entries.len());
         Ok(Self { places, pattern, positions, diagonal_positions, symbolic })

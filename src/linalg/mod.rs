@@ -6,7 +6,7 @@ mod krylov;
 mod low_rank;
 mod ordering;
 mod sparse;
-mod substitution;
+mod supernodal;
 mod vector;
 
 use std::sync::Arc;
@@ -66,7 +66,7 @@ impl SymmetricSystem {
         cache: &AnalysisCache,
     ) -> Result<(Self, Vec<u32>)> {
         let analysis = cache.analyse(order, entries)?;
-        let factor = match analysis.symbolic.clone() {
+        let factor = match &analysis.symbolic {
             Some(symbolic) => Factor::Sparse(Box::new(SparseFactor::new(symbolic, threads))),
             None => Factor::Dense(DenseFactor::new(order)),
         };
