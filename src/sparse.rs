@@ -110,6 +110,13 @@ impl Pattern {
         (0..self.rows()).flat_map(|i| self.row(i).iter().map(move |&j| (i as u32, j)))
     }
 
+    /// Lists the entries of some rows, which count from the first of them.
+    pub fn append_entries(&self, rows: Range<usize>, out: &mut Vec<(usize, usize)>) {
+        for (i, row) in rows.enumerate() {
+            out.extend(self.row(row).iter().map(|&j| (i, j as usize)));
+        }
+    }
+
     /// One row of the matrix times `x`.
     #[inline]
     pub fn row_dot(&self, row: usize, values: &[f64], x: &[f64]) -> f64 {

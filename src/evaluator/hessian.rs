@@ -47,11 +47,14 @@ impl HessianAssembly {
     }
 
     pub fn pattern(&self, support: &Pattern) -> HessianPattern {
-        let direct = self.extended.entries().take(self.direct_count());
-        let product = self.product.iter().flat_map(|product| product.result.entries());
+        let mut entries = Vec::with_capacity(self.value_count(support));
+        self.extended.append_entries(0..self.variables, &mut entries);
+        if let Some(Product { result, .. }) = &self.product {
+            result.append_entries(0..result.rows(), &mut entries);
+        }
         let indices = |&k: &usize| support.row(k).iter().map(|&j| j as usize).collect();
         HessianPattern {
-            entries: direct.chain(product).map(|(i, j)| (i as usize, j as usize)).collect(),
+            entries,
             directions: self.directions.iter().map(indices).collect(),
         }
     }

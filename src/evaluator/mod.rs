@@ -145,9 +145,7 @@ impl Problem for CompiledProblem {
     fn structure(&self) -> Structure {
         let Evaluator { support, intermediates, hessian, .. } = &self.evaluator;
         let mut jacobian = Vec::with_capacity(support.len() - self.evaluator.jacobian_start());
-        for (i, row) in (intermediates + 1..support.rows()).enumerate() {
-            jacobian.extend(support.row(row).iter().map(|&j| (i, j as usize)));
-        }
+        support.append_entries(intermediates + 1..support.rows(), &mut jacobian);
         Structure {
             jacobian,
             hessian: Some(hessian.pattern(support)),

@@ -19,7 +19,7 @@ pub(crate) use krylov::Blame;
 use krylov::Gmres;
 use low_rank::LowRank;
 use sparse::SparseFactor;
-pub(crate) use vector::{add_scaled, blank, dot, max_norm, sum_norm, with_simd};
+pub(crate) use vector::{add_scaled, blank, dot, is_finite, max_norm, sum_norm, with_simd};
 
 use crate::Result;
 use crate::sparse::Pattern;

@@ -25,6 +25,12 @@ pub(crate) fn sum_norm(values: &[f64]) -> f64 {
     sum_pairs(values, values, |value, _| value.abs())
 }
 
+/// Whether every value is.
+#[inline(always)]
+pub(crate) fn is_finite(values: &[f64]) -> bool {
+    values.iter().fold(true, |all, value| all & (value.abs() <= f64::MAX))
+}
+
 /// Separate partial sums let the compiler use SIMD, with the same rounding on every machine.
 #[inline(always)]
 fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {

@@ -12,7 +12,7 @@ mod stopwatch;
 mod symmetry;
 
 use first_order::FirstOrder;
-use primal_dual::PrimalDual;
+use primal_dual::{PrimalDual, Tracking};
 use referee::Referee;
 use standard_form::StandardForm;
 
@@ -52,12 +52,14 @@ fn run_method(form: &mut StandardForm, monitor: &mut Monitor) -> Result<(Status,
     }
 
     let (mut start, referee) = (form.scale(is_exact)?, &mut Referee::new(monitor));
-    if !is_exact
-        && matches!(settings.hessian, Hessian::Auto | Hessian::QuasiNewton)
-        && n <= active_set::MAX_VARIABLES
-        && m <= active_set::MAX_ROWS
-    {
-        if let Some(end) = active_set::attempt(form, start, referee)? {
+    let is_small = n <= active_set::MAX_VARIABLES && m <= active_set::MAX_ROWS;
+    let may_choose = matches!(settings.hessian, Hessian::Auto | Hessian::QuasiNewton);
+    if if is_exact { form.is_warm() } else { is_small && may_choose } {
+        let end = match is_exact {
+            true => shortcut::attempt(&mut Tracking::new(form, start, settings)?, referee)?,
+            false => active_set::attempt(form, start, referee)?,
+        };
+        if let Some(end) = end {
             return Ok(end);
         }
         start = form.evaluate_start(form.start())?;

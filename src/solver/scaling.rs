@@ -44,7 +44,7 @@ impl Hints {
     }
 
     fn is_open(self) -> bool {
-        self.1 == 0.0 || self.scale().is_some()
+        self.0 > EXTREME_SIZE || self.1 * EXTREME_SIZE < 1.0
     }
 }
 
@@ -156,6 +156,10 @@ impl StandardForm<'_> {
         let given: Vec<f64> = self.given_start().collect();
         let mut hints: Vec<Hints> = self.given_start().zip(&self.bounds).map(own_hints).collect();
         for (i, bounds) in self.bounds[given.len()..].iter().enumerate() {
+            // More hints cannot make a variable's size extreme once they disagree.
+            if !self.jacobian.row(i).iter().any(|&j| hints[j as usize].is_open()) {
+                continue;
+            }
             let slopes = || self.jacobian.row_values(i, &start.slopes.jacobian);
             let limits = [bounds.lower, bounds.upper]
                 .into_iter()
@@ -163,6 +167,9 @@ impl StandardForm<'_> {
             let size = max_norm(slopes().map(|(j, slope)| slope * given[j]).chain(limits));
             slopes().for_each(|(j, slope)| hints[j].add(size / slope));
             compare_slopes(slopes, &mut hints);
+        }
+        if !hints.iter().any(|hints| hints.is_open()) {
+            return Ok(None);
         }
         compare_slopes(|| start.slopes.gradient.iter().copied().enumerate(), &mut hints);
         let curvatures =

@@ -4,6 +4,7 @@
 use super::outer::{Position, Progress};
 use super::referee::Referee;
 use crate::kkt::Report;
+use crate::linalg::with_simd;
 use crate::{Result, Status};
 
 /// A shortcut that makes no clear progress in this many steps is given up, as is one that takes the
@@ -25,8 +26,18 @@ pub(super) trait Shortcut<'a> {
 }
 
 /// Gives the end of the solve, or `None` if the shortcut led nowhere.
-#[inline(always)]
 pub(super) fn attempt<'a>(
+    inner: &mut impl Shortcut<'a>,
+    referee: &mut Referee,
+) -> Result<Option<(Status, Report)>> {
+    with_simd(
+        #[inline(always)]
+        || iterate(inner, referee),
+    )
+}
+
+#[inline(always)]
+fn iterate<'a>(
     inner: &mut impl Shortcut<'a>,
     referee: &mut Referee,
 ) -> Result<Option<(Status, Report)>> {

@@ -5,7 +5,7 @@
 
 use super::stopwatch::Stopwatch;
 use crate::kkt::{self, Report};
-use crate::linalg::{blank, max_norm};
+use crate::linalg::{AnalysisCache, blank, is_finite};
 use crate::sparse::Pattern;
 use crate::{Bounds, Error, Problem, Result, Statistics, Structure};
 
@@ -21,6 +21,7 @@ pub(super) struct StandardForm<'a> {
     pub structure: &'a Structure,
     pub statistics: Statistics,
     pub clock: Stopwatch,
+    pub analysis: AnalysisCache,
     /// The user's index of each variable and row.
     variables: Vec<u32>,
     rows: Vec<u32>,
@@ -113,6 +114,7 @@ impl<'a> StandardForm<'a> {
             structure,
             statistics: Statistics::default(),
             clock: Stopwatch::default(),
+            analysis: structure.analysis.clone().unwrap_or_default(),
             bounds: variable_bounds.chain(row_bounds).collect(),
             reordering,
             objective_scale: structure.sense.sign(),
@@ -240,7 +242,7 @@ impl<'a> StandardForm<'a> {
         for (i, &scale) in self.row_scales.iter().enumerate().filter(|&(_, &scale)| scale != 1.0) {
             out.jacobian[self.jacobian.range(i)].iter_mut().for_each(|slope| *slope *= scale);
         }
-        Ok(max_norm(&out.gradient).is_finite() && max_norm(&out.jacobian).is_finite())
+        Ok(is_finite(&out.gradient) && is_finite(&out.jacobian))
     }
 
     /// Writes the gradient of `f + yᵀc`.
@@ -309,8 +311,9 @@ impl<'a> StandardForm<'a> {
 
     fn load(&mut self, primal: &[f64]) {
         for (&j, &value) in self.variables.iter().zip(primal) {
-            self.user.x[j as usize] = value * self.unit(j as usize);
+            self.user.x[j as usize] = value;
         }
+        self.user.x.iter_mut().zip(&self.units).for_each(|(x, unit)| *x *= unit);
     }
 
     /// The first function whose value, or else whose derivative, is not finite.

@@ -17,7 +17,7 @@ use super::referee::Referee;
 use super::standard_form::{Derivatives, StandardForm, Start};
 use crate::curvature::{Update, formulas};
 use crate::kkt::Report;
-use crate::linalg::{add_scaled, blank, max_norm, with_simd};
+use crate::linalg::{add_scaled, blank, max_norm};
 use crate::{Bounds, Result, Status};
 
 /// Beyond these sizes, the barrier's sparse steps cost less than finding the active set does.
@@ -63,11 +63,7 @@ fn run<const N: usize>(
     start: Start,
     referee: &mut Referee,
 ) -> Result<Option<(Status, Report)>> {
-    let mut inner = ActiveSet::<N>::new(form, start);
-    with_simd(
-        #[inline(always)]
-        || shortcut::attempt(&mut inner, referee),
-    )
+    shortcut::attempt(&mut ActiveSet::<N>::new(form, start), referee)
 }
 
 struct ActiveSet<'f, 'a, const N: usize> {

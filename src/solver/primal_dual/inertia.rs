@@ -126,6 +126,11 @@ impl Newton {
         }
     }
 
+    /// Factorises with no shift but a negligible one. Returns whether the inertia is right.
+    pub fn factorize_if_convex(&mut self) -> bool {
+        self.factorize_with(0.0) || self.factorize_with(self.convexity_margin())
+    }
+
     /// Whether the assembled Hessian is positive semidefinite. The rows must have been made too soft to matter.
     pub fn hessian_is_convex(&mut self) -> bool {
         self.count_negatives(self.convexity_margin()) == Some(self.dual_count())

@@ -11,6 +11,7 @@ mod restart;
 mod saddle;
 mod secant;
 mod start;
+mod tracking;
 mod warm_start;
 mod watchdog;
 
@@ -20,6 +21,7 @@ use iterate::{Errors, Iterate, Point, Step, Subproblem};
 use newton::Newton;
 use penalty::Softening;
 use secant::Secant;
+pub(super) use tracking::Tracking;
 use watchdog::Watchdog;
 
 use super::outer::{Minimizer, Position, Progress};
@@ -191,8 +193,7 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
 
 impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
     fn position(&mut self) -> Position<'_, 'a> {
-        self.form.statistics.factorizations = self.newton.factorizations;
-        self.form.statistics.linear_algebra_time = self.newton.clock.total;
+        self.newton.record_work(self.form);
         (self.form, &self.iterate.point.primal, &self.iterate.multipliers)
     }
 

@@ -12,8 +12,8 @@ use super::inertia::{Floors, History};
 use super::iterate::{Iterate, Step, Subproblem};
 use super::secant::Secant;
 use crate::Result;
-use crate::linalg::{SymmetricSystem, add_scaled, max_norm};
-use crate::solver::standard_form::{ABSENT, StandardForm, scatter_add};
+use crate::linalg::{SymmetricSystem, add_scaled, is_finite};
+use crate::solver::standard_form::{ABSENT, Derivatives, StandardForm, scatter_add};
 use crate::solver::stopwatch::Stopwatch;
 
 pub(super) struct Newton {
@@ -82,12 +82,12 @@ impl Newton {
         );
         let is_off_diagonal = |&(i, j): &(u32, u32)| i != j && i != ABSENT && j != ABSENT;
 
-        let mut entries: Vec<_> = form.jacobian.entries().map(|(i, j)| (n as u32 + i, j)).collect();
+        let mut entries = Vec::with_capacity(form.jacobian.len() + directions + pattern.value_count());
+        form.jacobian.entries().for_each(|(i, j)| entries.push((n as u32 + i, j)));
         entries.extend((first_link..order as u32).map(|link| (link, link - directions as u32)));
         entries.extend(hessian.clone().filter(is_off_diagonal));
-        let cache = form.structure.analysis.clone().unwrap_or_default();
         let (system, mut jacobian_positions) =
-            SymmetricSystem::with_cache(order, &entries, threads, &cache)?;
+            SymmetricSystem::with_cache(order, &entries, threads, &form.analysis)?;
         let mut link_positions = jacobian_positions.split_off(form.jacobian.len());
         let mut kept = link_positions.split_off(directions).into_iter();
         let position =
@@ -133,7 +133,7 @@ impl Newton {
         {
             self.barrier_curvature[wall.index] += z / gap;
         }
-        self.assemble_with_curvature(iterate, softness);
+        self.assemble_with_curvature(&iterate.derivatives, softness);
     }
 
     /// Fills in the matrix with `weight` times the identity in the barrier's place.
@@ -144,17 +144,21 @@ impl Newton {
         weight: f64,
         softness: f64,
     ) {
-        for (curvature, bounds) in self.barrier_curvature.iter_mut().zip(&form.bounds) {
-            *curvature = if bounds.is_equality() { 0.0 } else { weight };
-        }
-        self.assemble_with_curvature(iterate, softness);
+        let curvature = |index: usize| if form.bounds[index].is_equality() { 0.0 } else { weight };
+        self.assemble_with(&iterate.derivatives, curvature, softness);
     }
 
-    fn assemble_with_curvature(&mut self, iterate: &Iterate, softness: f64) {
+    /// Fills in the matrix with any `Σ`. A slack that has none is fixed.
+    pub fn assemble_with(&mut self, at: &Derivatives, curvature: impl Fn(usize) -> f64, softness: f64) {
+        self.barrier_curvature.iter_mut().enumerate().for_each(|(k, out)| *out = curvature(k));
+        self.assemble_with_curvature(at, softness);
+    }
+
+    fn assemble_with_curvature(&mut self, at: &Derivatives, softness: f64) {
         let n = self.variables;
         let values = self.system.values_mut();
         values.fill(0.0);
-        scatter_add(&iterate.derivatives.jacobian, &self.jacobian_positions, values);
+        scatter_add(&at.jacobian, &self.jacobian_positions, values);
         scatter_add(&self.hessian, &self.hessian_positions, values);
         self.link_positions.iter().for_each(|&position| values[position as usize] = -1.0);
 
@@ -174,13 +178,17 @@ impl Newton {
             secant.update(form, iterate, &mut self.hessian, &mut self.system);
             return Ok(());
         }
+        self.evaluate_hessian(form, &iterate.point.primal, &iterate.multipliers)
+    }
+
+    pub fn evaluate_hessian(&mut self, form: &mut StandardForm, x: &[f64], multipliers: &[f64]) -> Result<()> {
         if self.hessian.is_empty() || self.constant_hessian_scale == Some(form.objective_scale) {
             return Ok(());
         }
-        form.hessian(&iterate.point.primal, &iterate.multipliers, &mut self.hessian)?;
+        form.hessian(x, multipliers, &mut self.hessian)?;
         self.constant_hessian_scale =
             form.structure.is_quadratic_program.then_some(form.objective_scale);
-        if !max_norm(&self.hessian).is_finite() {
+        if !is_finite(&self.hessian) {
             // The shift supplies curvature where the problem has none to give.
             self.hessian
                 .iter_mut()
@@ -200,6 +208,12 @@ impl Newton {
             true => self.diagonal[..self.variables].iter().all(|&value| value >= 0.0),
             false => self.hessian_is_convex(),
         };
+    }
+
+    /// Adds the work since the last call to the solve's statistics.
+    pub fn record_work(&mut self, form: &mut StandardForm) {
+        form.statistics.factorizations += std::mem::take(&mut self.factorizations);
+        form.statistics.linear_algebra_time += std::mem::take(&mut self.clock.total);
     }
 
     /// The number of rows in the lower block.
