@@ -93,11 +93,11 @@ impl Curvature {
         }
     }
 
-    /// Learns from a step, and may leave anything in the two vectors. Returns whether it did learn.
-    pub fn learn(&mut self, step: &mut Vec<f64>, change: &mut Vec<f64>, is_first: bool) -> bool {
+    /// Learns from a step, and returns whether it could.
+    pub fn learn(&mut self, step: &[f64], change: &[f64], is_first: bool) -> bool {
         let scale = || Some(dot(step, change) / dot(change, change)).filter(|&scale| scale > 0.0);
         match self {
-            Self::Limited(limited) => limited.exchange(step, change),
+            Self::Limited(limited) => limited.update(step, change),
             Self::Inverse(inverse, update) => {
                 let first_scale = is_first.then(scale).flatten().inspect(|&s| inverse.reset(s));
                 inverse.update_inverse(*update, step, change) || first_scale.is_some()

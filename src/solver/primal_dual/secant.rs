@@ -174,7 +174,7 @@ impl Secant {
                 matrix.update_hessian(*update, step, change);
             }
             Matrix::Limited(limited) => {
-                if limited.exchange(step, change) {
+                if limited.update(step, change) {
                     self.diagonal = along_step;
                 }
             }
