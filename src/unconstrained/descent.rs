@@ -15,6 +15,7 @@ const SIZE_MEMORY: f64 = 0.9;
 const DFP_CYCLE: usize = 5;
 
 /// With no curvature to go by, the first try has unit length, or this share of the point's.
+/// Its length is the geometric mean of two norms: the Euclidean alone is timid in many variables.
 const FIRST_SHARE: f64 = 0.01;
 
 /// A function with a gradient.
@@ -170,7 +171,7 @@ impl Descent {
             return Ok(None);
         }
         let length = match self.is_fresh {
-            true => (FIRST_SHARE * max_norm(&here.x)).max(1.0) / (-slope).sqrt(),
+            true => (FIRST_SHARE * max_norm(&here.x)).max(1.0) / ((-slope).sqrt() * max_norm(&*direction)).sqrt(),
             false => 1.0,
         };
         self.search.search(&mut path, (self.value, slope), self.size, length)
