@@ -39,7 +39,6 @@ pub struct Snapshot {
 }
 
 impl History {
-    #[inline]
     pub(crate) fn record(self, now: &Iteration, snapshots: &mut Vec<Snapshot>) {
         let kept = |values: &[f64]| if self == Self::Points { values.to_vec() } else { Vec::new() };
         if self != Self::Off {

@@ -16,9 +16,9 @@ pub(crate) struct Monitor<'a> {
     pub settings: &'a Settings,
     observer: &'a mut dyn Observer,
     began: Instant,
-    /// The time of the last observation, if anything reads it.
-    elapsed: Option<Duration>,
     kept: History,
+    /// Whether anything would come of showing an iteration.
+    pub is_watched: bool,
     pub history: Vec<Snapshot>,
 }
 
@@ -30,28 +30,28 @@ impl<'a> Monitor<'a> {
             (History::Off, Method::DualAscent) => History::Values,
             (asked, _) => asked,
         };
-        let is_timed = observer.reads_time() || settings.max_time.is_some();
-        let (began, elapsed) = (Instant::now(), is_timed.then_some(Duration::ZERO));
-        Ok(Self { settings, observer, began, elapsed, kept, history: Vec::new() })
+        let (began, is_watched) = (Instant::now(), observer.is_watching() || kept != History::Off);
+        Ok(Self { settings, observer, began, kept, is_watched, history: Vec::new() })
     }
 
     /// Shows an iteration, with its time filled in. Returns whether the observer asks to stop.
     #[inline(always)]
-    pub fn observe(&mut self, mut now: Iteration) -> bool {
-        if let Some(elapsed) = &mut self.elapsed {
-            *elapsed = self.began.elapsed();
-            now.elapsed = *elapsed;
+    pub fn observe(&mut self, now: Iteration) -> bool {
+        if !self.is_watched {
+            return false;
         }
+        let now = Iteration { elapsed: self.elapsed(), ..now };
         self.kept.record(&now, &mut self.history);
         self.observer.observe(&now).is_break()
     }
 
-    /// The limit that the run had reached when it was last observed, if any.
+    /// The limit that the run has reached, if any.
+    #[inline]
     pub fn limit(&self, iterations: usize) -> Option<Status> {
         if iterations >= self.settings.max_iter {
             return Some(Status::IterationLimit);
         }
-        let is_late = self.settings.max_time.is_some_and(|limit| self.elapsed >= Some(limit));
+        let is_late = self.settings.max_time.is_some_and(|limit| self.elapsed() >= limit);
         is_late.then_some(Status::TimeLimit)
     }
 

@@ -58,9 +58,8 @@ pub trait Observer {
     /// verdict shows the last iteration again, ten times a second, so that it too can be stopped.
     fn observe(&mut self, iteration: &Iteration) -> ControlFlow<()>;
 
-    /// Whether it reads [`Iteration::elapsed`]. If not, that may be left at zero, which spares a tiny
-    /// problem a tenth of its time.
-    fn reads_time(&self) -> bool {
+    /// An observer that returns false may go uncalled, which spares a tiny problem some time.
+    fn is_watching(&self) -> bool {
         true
     }
 }
@@ -79,7 +78,7 @@ impl Observer for Unobserved {
         ControlFlow::Continue(())
     }
 
-    fn reads_time(&self) -> bool {
+    fn is_watching(&self) -> bool {
         false
     }
 }

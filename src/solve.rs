@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::explain::{self, Finding, Trail};
+use crate::explain::{self, Finding};
 use crate::observer::Unobserved;
 use crate::restated::Restated;
 use crate::{
@@ -33,10 +33,12 @@ pub(crate) fn solve_and_explain(
     settings: &Settings,
     observer: &mut dyn Observer,
 ) -> Result<Solution> {
-    let began = Instant::now();
-    let mut trail = Trail::default();
-    let run = solver::run(problem, settings, &mut trail.beside(observer))?;
-    let mut solution = match explain::examine(problem, settings, began, &trail, observer, run)? {
+    let run = solver::run(problem, settings, observer)?;
+    if run.is_optimal() {
+ return Ok(run);
+ }
+    let began = Instant::now() - run.statistics().time;
+    let mut solution = match explain::examine(problem, settings, began, observer, run)? {
         Finding::Settled(solution) => solution,
         Finding::Feasible(first) => resume(problem, settings, began, observer, first)?,
     };
@@ -59,7 +61,6 @@ fn resume(
         max_time: settings.max_time.map(|limit| limit.saturating_sub(began.elapsed())),
         ..settings.clone()
     };
-    let mut trail = Trail::default();
     let mut renumbered = |now: &Iteration| {
         observer.observe(&Iteration {
             number: steps + now.number,
@@ -75,7 +76,7 @@ fn resume(
         ..problem.structure()
     };
     let mut restart = Restated { problem, structure };
-    let run = solver::run(&mut restart, &remaining, &mut trail.beside(&mut renumbered));
+    let run = solver::run(&mut restart, &remaining, &mut renumbered);
     let Some(run) = explain::usable(run)? else {
         return Ok(first);
     };
@@ -87,7 +88,7 @@ fn resume(
         kept.history = run.history;
         kept
     } else {
-        match explain::examine(&mut restart, settings, began, &trail, &mut renumbered, run)? {
+        match explain::examine(&mut restart, settings, began, &mut renumbered, run)? {
             Finding::Settled(solution) | Finding::Feasible(solution) => solution,
         }
     };

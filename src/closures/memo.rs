@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 /// Past this many numbers (64 MB), all earlier points are forgotten.
 const CAPACITY: usize = 1 << 23;
-/// Room for this many points at first spares a small solve any reallocation.
-const FIRST_POINTS: usize = 28;
+/// This many points are searched in turn before they join the table. A small solve needs no more.
+const RECENT_POINTS: usize = 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
@@ -17,8 +17,8 @@ pub(super) enum Kind {
 
 #[derive(Default)]
 pub(super) struct Memo {
-    /// The point in hand and its hash, which most requests are about, and the others by theirs.
-    current: Option<(u64, Record)>,
+    /// Points with their hashes. The last is the point in hand, which most requests are about.
+    recent: Vec<(u64, Record)>,
     earlier: FxHashMap<u64, Record>,
     numbers: Vec<f64>,
 }
@@ -33,33 +33,36 @@ struct Record {
 impl Memo {
     /// Forgets everything. `size` is the count of numbers in a point and its results.
     pub fn reset(&mut self, size: usize) {
-        self.current = None;
-        self.earlier.clear();
-        self.earlier.reserve(FIRST_POINTS);
-        self.numbers.clear();
-        self.numbers.reserve(CAPACITY.min(FIRST_POINTS * size));
+        *self = Self {
+            recent: Vec::with_capacity(RECENT_POINTS),
+            earlier: FxHashMap::default(),
+            numbers: Vec::with_capacity(CAPACITY.min(RECENT_POINTS / 2 * size)),
+        };
     }
 
     /// Makes `x` the point in hand.
     pub fn move_to(&mut self, x: &[f64]) {
-        if self.current.is_some_and(|(_, record)| self.is_at(record, x)) {
+        if self.recent.last().is_some_and(|&(_, record)| self.is_at(record, x)) {
             return;
         }
-        self.earlier.extend(self.current);
+        if self.recent.len() == RECENT_POINTS {
+            self.earlier.extend(self.recent.drain(..));
+        }
         let key = hash(x);
-        let known = self.earlier.get(&key).copied().filter(|&record| self.is_at(record, x));
-        let record = known.unwrap_or_else(|| {
+        let recent = self.recent.iter().rev().find(|(other, _)| *other == key);
+        let known = recent.map(|(_, record)| record).or_else(|| self.earlier.get(&key));
+        let record = known.copied().filter(|&record| self.is_at(record, x)).unwrap_or_else(|| {
             if self.numbers.len() > CAPACITY {
                 self.reset(0);
             }
             Record { point: self.append(x), results: [None; 2] }
         });
-        self.current = Some((key, record));
+        self.recent.push((key, record));
     }
 
     /// Fills `parts` with a result at the point in hand, if that is known.
     pub fn recall<const N: usize>(&self, kind: Kind, parts: [&mut [f64]; N]) -> bool {
-        let place = self.current.and_then(|(_, record)| record.results[kind as usize]);
+        let place = self.recent.last().and_then(|(_, record)| record.results[kind as usize]);
         let Some(mut place) = place else { return false };
         for part in parts {
             part.copy_from_slice(&self.numbers[place..place + part.len()]);
@@ -70,7 +73,7 @@ impl Memo {
 
     pub fn store<const N: usize>(&mut self, kind: Kind, parts: [&[f64]; N]) {
         let places = parts.map(|part| self.append(part));
-        if let Some((_, record)) = &mut self.current {
+        if let Some((_, record)) = self.recent.last_mut() {
             record.results[kind as usize] = places.first().copied();
         }
     }

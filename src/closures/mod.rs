@@ -10,6 +10,7 @@ use memo::Memo;
 
 use crate::differences::Differences;
 use crate::observer::Unobserved;
+use crate::solve::solve_and_explain;
 use crate::sparse::MAX_ENTRIES;
 use crate::{
     Bounds, Error, Names, Observer, Outcome, Result, Sense, Settings, Solution, Structure,
@@ -97,10 +98,13 @@ impl<'a> Closures<'a> {
 
     /// Gives each variable its bounds, as in `[0.0..=1.0, -5.0..=5.0]` or `vec![0.0..; n]`.
     pub fn bounds(mut self, bounds: impl IntoIterator<Item: Into<Bounds>>) -> Self {
-        let bounds: Vec<Bounds> = bounds.into_iter().map(Into::into).collect();
-        match (bounds.len(), self.outline.start.len()) {
-            (found, n) if found == n => self.outline.variables = bounds,
-            (found, n) => self.note(format!("{found} bounds are given for {n} variables")),
+        let (variables, n) = (&mut self.outline.variables, self.outline.start.len());
+        variables.clear();
+        variables.extend(bounds.into_iter().map(Into::into));
+        let found = variables.len();
+        if found != n {
+            variables.resize(n, Bounds::FREE);
+            self.note(format!("{found} bounds are given for {n} variables"));
         }
         self
     }
@@ -192,12 +196,12 @@ impl<'a> Closures<'a> {
     pub fn solve_observed(
         &mut self,
         settings: &Settings,
-        observer: impl Observer,
+        mut observer: impl Observer,
     ) -> Result<Solution> {
         self.validate()?;
         let outline = &self.outline;
         Names::expect_distinct(&[&outline.variable_names, &outline.constraint_names])?;
-        crate::solve_observed(self, settings, observer)
+        solve_and_explain(self, settings, &mut observer)
     }
 
     fn validate(&self) -> Result<()> {

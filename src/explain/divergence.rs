@@ -1,67 +1,24 @@
 //! Where a solve was heading when its iterates diverged.
 
-use std::ops::ControlFlow;
-
 use super::linear::within_bounds;
 use super::search::Search;
 use crate::explanation::{Divergence, Explanation, Movement, Ray, Waypoint};
 use crate::kkt::TOLERANCE;
 use crate::linalg::max_norm;
-use crate::{Iteration, Observer, Result, Structure};
+use crate::{Result, Structure};
 
-/// An iterate is kept when it, or its objective, is this much larger than the last one kept.
-const GROWTH: f64 = 1e3;
-/// Enough to span the sizes at which a solve is stopped.
-const MAX_KEPT: usize = 8;
 /// A variable that moves less than this share of the fastest one is taken to stand still.
 const STILL_SHARE: f64 = 1e-6;
 /// A ray is tried at distances that grow by this factor, to this multiple of the solver's own.
 const STRIDE: f64 = 10.0;
 const REACH: f64 = 1e6;
 
-/// The few iterates of a solve at which it had grown much larger.
-#[derive(Default)]
-pub(crate) struct Trail {
-    points: Vec<Vec<f64>>,
-    size: f64,
-}
-
-impl Trail {
-    /// An observer that lays this trail, and passes each iteration on.
-    pub fn beside(&mut self, observer: &mut dyn Observer) -> impl Observer {
-        Recorder(self, observer)
-    }
-
-    fn record(&mut self, now: &Iteration) {
-        let size = max_norm(now.x).max(now.objective.abs()).max(1.0);
-        if now.number == 0 {
-            self.size = size;
-        } else if size > GROWTH * self.size && self.points.len() < MAX_KEPT {
-            self.points.push(now.x.to_vec());
-            self.size = size;
-        }
-    }
-}
-
-struct Recorder<'a, 'b>(&'a mut Trail, &'b mut dyn Observer);
-
-impl Observer for Recorder<'_, '_> {
-    fn observe(&mut self, now: &Iteration) -> ControlFlow<()> {
-        self.0.record(now);
-        self.1.observe(now)
-    }
-
-    fn reads_time(&self) -> bool {
-        self.1.reads_time()
-    }
-}
-
-/// A ray from the feasible `origin` if one holds up, and otherwise the feasible points on the way to
+/// A ray from the feasible `origin` if one holds up, and otherwise the feasible points along `trail` to
 /// `last`, the solver's final point.
 pub(super) fn follow(
     search: &mut Search,
     origin: Vec<f64>,
-    trail: &Trail,
+    trail: &[Vec<f64>],
     last: &[f64],
 ) -> Result<Option<Explanation>> {
     let structure = search.structure;
@@ -76,7 +33,7 @@ pub(super) fn follow(
 
     let rows = search.all_rows();
     let mut points = Vec::<Waypoint>::new();
-    let on_the_way = trail.points.iter().map(Vec::as_slice);
+    let on_the_way = trail.iter().map(Vec::as_slice);
     for x in [&ray.origin[..]].into_iter().chain(on_the_way).chain([last]) {
         let mut point = waypoint(search, x.to_vec())?;
         if point.is_none() {

@@ -14,7 +14,6 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use conflict::Feasibility;
-pub(crate) use divergence::Trail;
 use interrupt::Interrupt;
 pub(crate) use search::usable;
 use search::{MAX_SIDE_ITERATIONS, Search};
@@ -38,7 +37,6 @@ pub(crate) fn examine(
     problem: &mut dyn Problem,
     settings: &Settings,
     began: Instant,
-    trail: &Trail,
     observer: &mut dyn Observer,
     solution: Solution,
 ) -> Result<Finding> {
@@ -57,7 +55,7 @@ pub(crate) fn examine(
     let search = &mut Search::new(problem, &structure, settings, interrupt, iterations);
     let finding = match solution.status() {
         Status::Infeasible => examine_infeasible(search, solution.clone())?,
-        Status::Unbounded => Finding::Settled(examine_unbounded(search, trail, solution.clone())?),
+        Status::Unbounded => Finding::Settled(examine_unbounded(search, solution.clone())?),
         _ => Finding::Settled(examine_undecided(search, solution.clone())?),
     };
     Ok(if search.is_stopped() { Finding::Settled(solution.stopped()) } else { finding })
@@ -85,7 +83,7 @@ fn examine_infeasible(search: &mut Search, run: Solution) -> Result<Finding> {
     })
 }
 
-fn examine_unbounded(search: &mut Search, trail: &Trail, run: Solution) -> Result<Solution> {
+fn examine_unbounded(search: &mut Search, run: Solution) -> Result<Solution> {
     let origin = match seek_proof(search, &run)? {
         ControlFlow::Break((status, x, proof)) => {
             return revised(search, run, status, &x, Some(proof));
@@ -93,7 +91,7 @@ fn examine_unbounded(search: &mut Search, trail: &Trail, run: Solution) -> Resul
         ControlFlow::Continue(origin) => origin,
     };
     let (last, explanation) =
-        (run.x().to_vec(), divergence::follow(search, origin, trail, run.x())?);
+        (run.x().to_vec(), divergence::follow(search, origin, &run.trail, run.x())?);
     // Iterates that diverge with no better feasible points to show for it are the solver's failure.
     let status = if explanation.is_some() { Status::Unbounded } else { Status::Failed };
     revised(search, run, status, &last, explanation)

@@ -34,6 +34,8 @@ pub struct Solution {
     evidence: Evidence,
     pub(crate) explanation: Option<Explanation>,
     pub(crate) history: Vec<Snapshot>,
+    /// The iterates at which the run had grown much larger.
+    pub(crate) trail: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +136,7 @@ impl Solution {
             evidence: Evidence::new(structure.algebra),
             explanation: None,
             history: Vec::new(),
+            trail: Vec::new(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::outer::{Minimizer, Position, Progress};
 use super::standard_form::StandardForm;
+use super::trail::Trail;
 use crate::kkt::{Report, TOLERANCE};
 use crate::linalg::max_norm;
 use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor, REDUCED_TOLERANCE};
@@ -28,7 +29,8 @@ const MAX_INFEASIBLE_RESTARTS: usize = 2;
 const MAX_POLISHING: [(f64, usize); 2] = [(TOLERANCE, 50), (REDUCED_TOLERANCE, 500)];
 
 pub(super) struct Referee<'a, 'm> {
-    monitor: &'a mut Monitor<'m>,
+    pub monitor: &'a mut Monitor<'m>,
+    pub trail: Trail,
     /// The error of approximate derivatives, relative to the gradient, once the end is near.
     derivative_error: Option<f64>,
     iterations: usize,
@@ -67,6 +69,7 @@ impl<'a, 'm> Referee<'a, 'm> {
     pub fn new(monitor: &'a mut Monitor<'m>) -> Self {
         Self {
             monitor,
+ trail: Trail::default(),
             derivative_error: None,
             iterations: 0,
             failed_steps: 0,
@@ -107,7 +110,7 @@ impl<'a, 'm> Referee<'a, 'm> {
         let restarts = is_lost
             && self.restarts < most
             && !self.best.as_ref().is_some_and(|best| best.progress.user_error <= TOLERANCE)
-            && self.has_time()
+            && self.limit().is_none()
             && inner.restart(self.iterations as u64)?;
         if restarts {
             self.was_infeasible |= verdict == Some(Status::Infeasible);
@@ -128,8 +131,8 @@ impl<'a, 'm> Referee<'a, 'm> {
         self.best = None;
     }
 
-    pub fn has_time(&self) -> bool {
-        self.monitor.limit(self.iterations).is_none()
+    pub fn limit(&self) -> Option<Status> {
+        self.monitor.limit(self.iterations)
     }
 
     pub fn steps_without_headway(&self) -> usize {
@@ -143,7 +146,7 @@ impl<'a, 'm> Referee<'a, 'm> {
     /// Whether a KKT point is worth leaving: there is time, and leaving the last one paid.
     pub fn may_go_on(&mut self, now: &Progress) -> bool {
         let previous = std::mem::replace(&mut self.last_saddle, now.objective);
-        self.has_time() && is_clearly_lower(now.objective, previous)
+        self.limit().is_none() && is_clearly_lower(now.objective, previous)
     }
 
     /// The status to end with at this iterate, if any.
@@ -157,24 +160,10 @@ impl<'a, 'm> Referee<'a, 'm> {
         let standing = Standing { objective, violation, user_violation, user_error };
         self.remember(&standing, primal, multipliers, form.objective_scale);
         let is_stalled = self.track_stalling(&standing);
-        let to_user = form.objective_unit() / form.objective_scale;
         let size = max_norm(&primal[..form.variable_count()]);
-        let (x, shadow_prices) = form.load_with_prices(primal, multipliers);
-        let iteration = Iteration {
-            number: self.iterations,
-            x,
-            shadow_prices,
-            objective: to_user * now.objective,
-            dual_objective: now.dual_objective.map(|value| to_user * value),
-            infeasibility: now.violation,
-            stationarity: now.stationarity,
-            complementarity: now.complementarity,
-            barrier: now.barrier,
-            penalty: now.penalty,
-            step_length: now.step_length,
-            ..Iteration::default()
-        };
-        if self.monitor.observe(iteration) {
+        let point = || form.load_with_prices(primal, multipliers).0.to_vec();
+        self.trail.record(size.max(objective.abs()), point);
+        if self.monitor.is_watched && self.show((form, primal, multipliers), now) {
             return Ok(Some(Status::Stopped));
         }
 
@@ -215,7 +204,7 @@ impl<'a, 'm> Referee<'a, 'm> {
         } else if is_stalled {
             Some(Status::Failed)
         } else {
-            self.monitor.limit(self.iterations)
+            self.limit()
         })
     }
 
@@ -258,7 +247,28 @@ impl<'a, 'm> Referee<'a, 'm> {
         Ok((verdict.given_error(report.error().max(self.derivative_error.unwrap_or(0.0))), report))
     }
 
+    /// Returns whether the observer asks to stop.
+    fn show(&mut self, (form, primal, multipliers): Position, now: &Progress) -> bool {
+        let to_user = form.objective_unit() / form.objective_scale;
+        let (x, shadow_prices) = form.load_with_prices(primal, multipliers);
+        self.monitor.observe(Iteration {
+            number: self.iterations,
+            x,
+            shadow_prices,
+            objective: to_user * now.objective,
+            dual_objective: now.dual_objective.map(|value| to_user * value),
+            infeasibility: now.violation,
+            stationarity: now.stationarity,
+            complementarity: now.complementarity,
+            barrier: now.barrier,
+            penalty: now.penalty,
+            step_length: now.step_length,
+            ..Iteration::default()
+        })
+    }
+
     /// The setting `tol`, or the error of approximate derivatives if that is more.
+    #[inline(always)]
     fn attainable_tolerance(
         &mut self,
         form: &mut StandardForm,
@@ -275,6 +285,7 @@ impl<'a, 'm> Referee<'a, 'm> {
         Ok(self.monitor.settings.tol.max(ERROR_MARGIN * error * form.objective_scale.abs()))
     }
 
+    #[inline(always)]
     fn remember(
         &mut self,
         now: &Standing,
@@ -292,6 +303,7 @@ impl<'a, 'm> Referee<'a, 'm> {
     }
 
     /// Returns whether going on looks pointless.
+    #[inline(always)]
     fn track_stalling(&mut self, now: &Standing) -> bool {
         let previous = std::mem::replace(&mut self.previous, *now);
         let is_milestone = self.milestone.is_none_or(|last| {

@@ -41,23 +41,21 @@ fn iterate<'a>(
     inner: &mut impl Shortcut<'a>,
     referee: &mut Referee,
 ) -> Result<Option<(Status, Report)>> {
-    for steps in 0.. {
+    let mut steps = 0;
+    let end = loop {
         let progress = inner.measure();
+        let is_hopeful = referee.steps_without_headway() < PATIENCE && steps < MAX_STEPS;
         match referee.judge(inner.position(), &progress)? {
-            None if referee.steps_without_headway() < PATIENCE && steps < MAX_STEPS && inner.step()? => {
-                referee.count_step(true);
-            }
-            None | Some(Status::Failed | Status::Unbounded) if referee.has_time() => break,
-            Some(Status::Optimal) if referee.has_time() && inner.may_be_saddle()? => {
+            None if is_hopeful && inner.step()? => referee.count_step(true),
+            None | Some(Status::Failed | Status::Unbounded) => break referee.limit(),
+            Some(Status::Optimal) if referee.limit().is_none() && inner.may_be_saddle()? => {
                 referee.forget_best();
-                break;
+                break None;
             }
-            verdict => {
-                let status = verdict.unwrap_or(Status::Failed);
-                return referee.conclude(inner.position(), status).map(Some);
-            }
+            verdict => break verdict,
         }
-    }
-    referee.begin_again();
-    Ok(None)
+        steps += 1;
+    };
+    let position = inner.position();
+    end.map(|status| referee.conclude(position, status)).transpose()
 }

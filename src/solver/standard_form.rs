@@ -124,7 +124,7 @@ impl<'a> StandardForm<'a> {
                 // Fixed variables keep these values; the others are overwritten.
                 x: structure.variables.iter().map(|bounds| bounds.lower).collect(),
                 constraints: blank(structure.constraints.len()),
-                prices: vec![0.0; structure.constraints.len()],
+                prices: blank(structure.constraints.len()),
             },
             jacobian,
             variables,
@@ -300,6 +300,7 @@ impl<'a> StandardForm<'a> {
     /// The point and the shadow prices, in the user's own order and units.
     pub fn load_with_prices(&mut self, primal: &[f64], multipliers: &[f64]) -> (&[f64], &[f64]) {
         self.load(primal);
+        self.user.prices.fill(0.0);
         for ((&i, &multiplier), scale) in self.rows.iter().zip(multipliers).zip(&self.row_scales) {
             // Rounding can leave an inactive row's multiplier with the wrong sign.
             let bound = kkt::claimed_bound(self.structure.constraints[i as usize], -multiplier);

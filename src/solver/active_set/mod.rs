@@ -38,6 +38,8 @@ const MAX_TRIALS: usize = 12;
 const ROUNDING: f64 = 1e-14;
 /// SR1 is used where the inverse falls short along a step by this factor.
 const SR1_MARGIN: f64 = 1.01;
+/// The most that the first step enlarges the inverse by.
+const MAX_FIRST_SCALE: f64 = 1e3;
 /// Each try keeps between these shares of the last one's length.
 const BACKTRACKING: (f64, f64) = (0.1, 0.5);
 
@@ -184,9 +186,15 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
 
     /// `expected` is the change in the gradient that the present matrix predicts for `step`.
     #[inline(always)]
-    fn learn(&mut self, step: &Vector<N>, mut change: Vector<N>, expected: &Vector<N>) {
+    fn learn(&mut self, step: &Vector<N>, mut change: Vector<N>, mut expected: Vector<N>) {
+        // The identity says nothing, so the first step's curvature replaces it if that is lower.
+        let flatness = (dot(step, step) / dot(step, &change)).min(MAX_FIRST_SCALE);
+        if self.form.statistics.outer_iterations == 1 && flatness > 1.0 {
+            self.program.inverse.as_flattened_mut().iter_mut().for_each(|entry| *entry *= flatness);
+            expected = expected.map(|slope| slope / flatness);
+        }
         let (inverse, mut image) = (self.program.inverse.as_flattened_mut(), [0.0; N]);
-        formulas::damp(step, &mut change, expected);
+        formulas::damp(step, &mut change, &expected);
         formulas::times(inverse, &change, &mut image);
         // BFGS is slow to enlarge an inverse that is too small. There SR1 keeps it definite.
         if dot(step, &change) > SR1_MARGIN * dot(&change, &image) {
@@ -244,7 +252,7 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         let mut change = self.program.imbalance();
         add_scaled(&mut change, -1.0, &before);
         let expected = before.map(|slope| -length * slope);
- self.learn(&step, change, &expected);
+ self.learn(&step, change, expected);
         Ok(true)
     }
 
