@@ -67,7 +67,9 @@ impl Names {
         let group = Group { name: name.into(), first: self.count, length };
         match &mut self.groups {
             Groups::Few(only @ None) => *only = Some(group),
-            Groups::Few(Some(first)) => self.groups = Groups::Many(vec![first.clone(), group].into()),
+            Groups::Few(Some(first)) => {
+                self.groups = Groups::Many(vec![first.clone(), group].into())
+            }
             Groups::Many(groups) => Arc::make_mut(groups).push(group),
         }
         self.count += length.unwrap_or(1);
@@ -96,8 +98,7 @@ impl Names {
     /// Refuses a name that stands for two things among `lists`.
     pub(crate) fn expect_distinct(lists: &[&Self]) -> Result<()> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let mut names =
-            lists.iter().flat_map(|list| list.groups.iter()).map(|group| &*group.name);
+        let mut names = lists.iter().flat_map(|list| list.groups.iter()).map(|group| &*group.name);
         let repeated = names.find(|name| {
             !seen.insert(*name) || lists.iter().any(|list| list.find_in_vector(name).is_some())
         });

@@ -195,7 +195,11 @@ impl Structure {
         Self::starting_at(variables, constraints, start)
     }
 
-    pub(crate) fn starting_at(variables: Vec<Bounds>, constraints: Vec<Bounds>, start: Vec<f64>) -> Self {
+    pub(crate) fn starting_at(
+        variables: Vec<Bounds>,
+        constraints: Vec<Bounds>,
+        start: Vec<f64>,
+    ) -> Self {
         Self {
             sense: Sense::Minimize,
             start,

@@ -35,8 +35,8 @@ pub(crate) fn solve_and_explain(
 ) -> Result<Solution> {
     let run = solver::run(problem, settings, observer)?;
     if run.is_optimal() {
- return Ok(run);
- }
+        return Ok(run);
+    }
     let began = Instant::now() - run.statistics().time;
     let mut solution = match explain::examine(problem, settings, began, observer, run)? {
         Finding::Settled(solution) => solution,

@@ -103,7 +103,7 @@ impl Dense {
         column.copy_from_slice(self.row(index));
         if column[index] > 0.0 {
             let weights = [0.0, 0.0, -column[index].recip()];
- formulas::add_products(&mut self.entries, weights, &column, &column);
+            formulas::add_products(&mut self.entries, weights, &column, &column);
         }
         for k in 0..self.order {
             let value = if k == index { column[index].abs() } else { 0.0 };

@@ -53,10 +53,7 @@ impl HessianAssembly {
             result.append_entries(0..result.rows(), &mut entries);
         }
         let indices = |&k: &usize| support.row(k).iter().map(|&j| j as usize).collect();
-        HessianPattern {
-            entries,
-            directions: self.directions.iter().map(indices).collect(),
-        }
+        HessianPattern { entries, directions: self.directions.iter().map(indices).collect() }
     }
 
     pub fn value_count(&self, support: &Pattern) -> usize {

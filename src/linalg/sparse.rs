@@ -80,7 +80,8 @@ impl SparseFactor {
             }
             Kind::Supernodal(panels) => {
                 let is_parallel = threads > 1 && symbolic.work >= MIN_PARALLEL_WORK;
-                let threads = if is_parallel { threads.min(rayon::current_num_threads()) } else { 1 };
+                let threads =
+                    if is_parallel { threads.min(rayon::current_num_threads()) } else { 1 };
                 Self::Supernodal(panels.clone(), SupernodalFactor::new(panels, threads))
             }
         }

@@ -34,6 +34,8 @@ pub(super) struct Referee<'a, 'm> {
     /// The error of approximate derivatives, relative to the gradient, once the end is near.
     derivative_error: Option<f64>,
     iterations: usize,
+    /// The last iteration that the observer saw. Two methods may begin at the same one.
+    shown: Option<usize>,
     failed_steps: usize,
     idle: usize,
     previous: Standing,
@@ -69,9 +71,10 @@ impl<'a, 'm> Referee<'a, 'm> {
     pub fn new(monitor: &'a mut Monitor<'m>) -> Self {
         Self {
             monitor,
- trail: Trail::default(),
+            trail: Trail::default(),
             derivative_error: None,
             iterations: 0,
+            shown: None,
             failed_steps: 0,
             idle: 0,
             previous: Standing::default(),
@@ -115,14 +118,14 @@ impl<'a, 'm> Referee<'a, 'm> {
         if restarts {
             self.was_infeasible |= verdict == Some(Status::Infeasible);
             self.restarts += 1;
+            self.count_step(true);
             self.begin_again();
         }
         Ok(restarts)
     }
 
-    /// Counts a move to a new start as a step, and forgets how the last run was going.
+    /// Forgets how the last run was going.
     pub fn begin_again(&mut self) {
-        self.count_step(true);
         (self.headway, self.milestone) = ((f64::INFINITY, 0), None);
         (self.idle, self.polishing) = (0, 0);
     }
@@ -249,6 +252,9 @@ impl<'a, 'm> Referee<'a, 'm> {
 
     /// Returns whether the observer asks to stop.
     fn show(&mut self, (form, primal, multipliers): Position, now: &Progress) -> bool {
+        if self.shown.replace(self.iterations) == Some(self.iterations) {
+            return false;
+        }
         let to_user = form.objective_unit() / form.objective_scale;
         let (x, shadow_prices) = form.load_with_prices(primal, multipliers);
         self.monitor.observe(Iteration {

@@ -56,6 +56,10 @@ fn iterate<'a>(
         }
         steps += 1;
     };
+    if end.is_none() && steps > 0 {
+        // The move back to the start.
+        referee.count_step(true);
+    }
     let position = inner.position();
     end.map(|status| referee.conclude(position, status)).transpose()
 }

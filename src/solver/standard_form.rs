@@ -56,7 +56,12 @@ struct Reordering {
 
 impl Reordering {
     /// Also gives the solver's pattern, from the place of each row and variable in it.
-    fn new(structure: &Structure, row_count: usize, rows: &[u32], variables: &[u32]) -> (Pattern, Self) {
+    fn new(
+        structure: &Structure,
+        row_count: usize,
+        rows: &[u32],
+        variables: &[u32],
+    ) -> (Pattern, Self) {
         let entries = structure.jacobian.iter().map(|&(i, j)| (rows[i], variables[j]));
         let is_kept = |&(i, j): &(u32, u32)| i != ABSENT && j != ABSENT;
         let (pattern, kept) = Pattern::from_entries(row_count, entries.clone().filter(is_kept));

@@ -171,7 +171,10 @@ impl Descent {
             return Ok(None);
         }
         let length = match self.is_fresh {
-            true => (FIRST_SHARE * max_norm(&here.x)).max(1.0) / ((-slope).sqrt() * max_norm(&*direction)).sqrt(),
+            true => {
+                (FIRST_SHARE * max_norm(&here.x)).max(1.0)
+                    / ((-slope).sqrt() * max_norm(&*direction)).sqrt()
+            }
             false => 1.0,
         };
         self.search.search(&mut path, (self.value, slope), self.size, length)

@@ -82,7 +82,9 @@ impl Compact {
         let (products, curvatures) = (&mut self.products[..count], &self.curvatures[..count]);
         times(inverse, count, |k| products[k][0], 1.0, p);
         times(gram, count, |k| p[k], 1.0, of_steps);
-        for (((own, curvature), p), image) in products.iter_mut().zip(curvatures).zip(&mut *p).zip(&*of_steps) {
+        for (((own, curvature), p), image) in
+            products.iter_mut().zip(curvatures).zip(&mut *p).zip(&*of_steps)
+        {
             own[1] = curvature * *p + scale * (image - own[1]);
             *p *= -factor * scale;
         }
@@ -93,7 +95,13 @@ impl Compact {
 
 /// Writes `factor` times the sum of the first `count` columns, each times its `weight`.
 #[inline(always)]
-fn times(matrix: &[f64], count: usize, weight: impl Fn(usize) -> f64, factor: f64, out: &mut [f64]) {
+fn times(
+    matrix: &[f64],
+    count: usize,
+    weight: impl Fn(usize) -> f64,
+    factor: f64,
+    out: &mut [f64],
+) {
     let (columns, bands) = (matrix.as_chunks::<BAND>().0, out.as_chunks_mut::<BAND>().0);
     let stride = bands.len();
     for (band, out) in bands.iter_mut().enumerate() {

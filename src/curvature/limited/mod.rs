@@ -95,7 +95,8 @@ impl Limited {
                 add_scaled(removed, sign * dot(factor, step), factor);
             }
             let expected = dot(removed, step);
-            let weights = [expected, self.compact.curvature(slot)].map(|value| value.recip().sqrt());
+            let weights =
+                [expected, self.compact.curvature(slot)].map(|value| value.recip().sqrt());
             let [of_removed, of_added] = if expected > 0.0 { weights } else { [0.0; 2] };
             removed.iter_mut().for_each(|value| *value *= of_removed);
             let added = step;

@@ -79,7 +79,13 @@ impl Pairs {
 
     /// Writes `factor · v`, plus each of the first slots' step and change times its weight.
     #[inline(always)]
-    pub fn combine(&self, simd: impl Simd, (factor, v): (f64, &[f64]), weights: [&[f64]; 2], out: &mut [f64]) {
+    pub fn combine(
+        &self,
+        simd: impl Simd,
+        (factor, v): (f64, &[f64]),
+        weights: [&[f64]; 2],
+        out: &mut [f64],
+    ) {
         // Backwards, to begin with the blocks that are still in the cache.
         for (block, (out, v)) in out.chunks_mut(BLOCK).zip(v.chunks(BLOCK)).enumerate().rev() {
             let start = block * BLOCK;
@@ -98,7 +104,11 @@ fn widen<T: Copy + Into<f64>>(from: &[T], out: &mut [f64]) {
 
 /// The first `count` whole registers of `numbers`.
 #[inline(always)]
-fn registers<S: Simd, T: Copy + Into<f64>>(simd: S, numbers: &[T], count: usize) -> impl Iterator<Item = S::f64s> {
+fn registers<S: Simd, T: Copy + Into<f64>>(
+    simd: S,
+    numbers: &[T],
+    count: usize,
+) -> impl Iterator<Item = S::f64s> {
     numbers[..count * S::F64_LANES].chunks_exact(S::F64_LANES).map(
         #[inline(always)]
         move |lanes| register(simd, lanes),
@@ -123,7 +133,8 @@ fn block_products<'a, S: Simd, T: Copy + Into<f64> + 'a>(
 ) {
     let ((whole, rest), u) = (S::as_simd_f64s(v), vector(partner));
     let (count, tail) = (whole.len(), v.len() - rest.len());
-    let last = (!rest.is_empty()).then(|| (simd.partial_load_f64s(rest), register(simd, &u[tail..])));
+    let last =
+        (!rest.is_empty()).then(|| (simd.partial_load_f64s(rest), register(simd, &u[tail..])));
     for (slot, out) in out.iter_mut().enumerate() {
         let (s, y) = (vector(2 * slot), vector(2 * slot + 1));
         let mut sums = [simd.splat_f64s(0.0); 4];
@@ -153,18 +164,23 @@ fn combine_block<'a, S: Simd, T: Copy + Into<f64> + 'a>(
     [of_steps, of_changes]: [&[f64]; 2],
     out: &mut [f64],
 ) {
-    let ((whole, rest), v, factor) = (S::as_mut_simd_f64s(out), S::as_simd_f64s(v), simd.splat_f64s(factor));
+    let ((whole, rest), v, factor) =
+        (S::as_mut_simd_f64s(out), S::as_simd_f64s(v), simd.splat_f64s(factor));
     let (count, tail) = (whole.len(), whole.len() * S::F64_LANES);
     whole.iter_mut().zip(v.0).for_each(|(out, &v)| *out = simd.mul_f64s(factor, v));
     let mut last = simd.mul_f64s(factor, simd.partial_load_f64s(v.1));
     for (slot, (&a, &b)) in of_steps.iter().zip(of_changes).enumerate() {
-        let (s, y, a, b) = (vector(2 * slot), vector(2 * slot + 1), simd.splat_f64s(a), simd.splat_f64s(b));
+        let (s, y, a, b) =
+            (vector(2 * slot), vector(2 * slot + 1), simd.splat_f64s(a), simd.splat_f64s(b));
         let term = |s, y| simd.mul_add_e_f64s(a, s, simd.mul_f64s(b, y));
-        for (out, (s, y)) in whole.iter_mut().zip(registers(simd, s, count).zip(registers(simd, y, count))) {
+        for (out, (s, y)) in
+            whole.iter_mut().zip(registers(simd, s, count).zip(registers(simd, y, count)))
+        {
             *out = simd.add_f64s(*out, term(s, y));
         }
         if !rest.is_empty() {
-            last = simd.add_f64s(last, term(register(simd, &s[tail..]), register(simd, &y[tail..])));
+            last =
+                simd.add_f64s(last, term(register(simd, &s[tail..]), register(simd, &y[tail..])));
         }
     }
     widen(bytemuck::cast_slice::<_, f64>(&[last]), rest);

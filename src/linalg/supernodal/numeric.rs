@@ -40,7 +40,11 @@ impl Worker {
             targets: Vec::with_capacity(height),
             update: vec![0.0; height * width],
             scaled: vec![0.0; width * width],
-            memory: MemBuffer::new(cholesky_in_place_scratch::<f64>(width, Par::Seq, Default::default())),
+            memory: MemBuffer::new(cholesky_in_place_scratch::<f64>(
+                width,
+                Par::Seq,
+                Default::default(),
+            )),
         }
     }
 
@@ -54,7 +58,11 @@ impl Worker {
         own: &mut [f64],
     ) -> Option<usize> {
         let panel = &panels.list[index];
-        panels.rows(panel).iter().zip(0..).for_each(|(&row, place)| self.places[row as usize] = place);
+        panels
+            .rows(panel)
+            .iter()
+            .zip(0..)
+            .for_each(|(&row, place)| self.places[row as usize] = place);
         for (j, column) in panel.columns.clone().zip(own.chunks_exact_mut(panel.rows.len())) {
             column.fill(0.0);
             pattern.row_values(j, entries).for_each(|(i, v)| column[self.places[i] as usize] = v);
@@ -64,7 +72,9 @@ impl Worker {
         with_simd(
             #[inline(always)]
             || {
-                for sources in panels.sources.row(index).chunk_by(|a, b| supernode(a) == supernode(b)) {
+                for sources in
+                    panels.sources.row(index).chunk_by(|a, b| supernode(a) == supernode(b))
+                {
                     self.subtract(panels, panel, sources, finished, own);
                 }
             },
@@ -85,16 +95,24 @@ impl Worker {
         let rows = &rows[rows.partition_point(|&row| (row as usize) < panel.columns.start)..];
         let meeting = rows.iter().take_while(|&&row| (row as usize) < panel.columns.end).count();
         let (height, first) = (panel.rows.len(), self.places[rows[0] as usize] as usize);
-        let is_in_place = self.places[rows[rows.len() - 1] as usize] as usize == first + rows.len() - 1;
+        let is_in_place =
+            self.places[rows[rows.len() - 1] as usize] as usize == first + rows.len() - 1;
         // The update's columns begin at its first row, this far apart.
         let (update, stride) = match is_in_place {
             true => (&mut own[first * height + first..], height),
             false => (&mut self.update[..], rows.len()),
         };
         for (k, &source) in sources.iter().enumerate() {
-            let block = (wait_for(&finished[source as usize]), panels.list[source as usize].rows.len());
+            let block =
+                (wait_for(&finished[source as usize]), panels.list[source as usize].rows.len());
             let accumulates = is_in_place || k > 0;
-            subtract_product((update, stride), accumulates, (rows.len(), meeting), block, &mut self.scaled);
+            subtract_product(
+                (update, stride),
+                accumulates,
+                (rows.len(), meeting),
+                block,
+                &mut self.scaled,
+            );
         }
         if !is_in_place {
             self.targets.clear();
@@ -114,7 +132,14 @@ impl Worker {
             let (mut top, below) =
                 MatMut::from_column_major_slice_mut(own, height, width).split_at_row_mut(width);
             let stack = MemStack::new(&mut self.memory);
-            cholesky_in_place(top.rb_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()?;
+            cholesky_in_place(
+                top.rb_mut(),
+                Default::default(),
+                Par::Seq,
+                stack,
+                Default::default(),
+            )
+            .ok()?;
             solve_unit_lower_triangular_in_place(top.rb(), below.transpose_mut(), Par::Seq);
         }
         let mut negatives = 0;
@@ -153,15 +178,18 @@ fn subtract_product(
         return;
     }
     for k in 0..width {
-        let (column, scaled) = (&source[k * height..][..height], &mut scaled[k * columns..][..columns]);
+        let (column, scaled) =
+            (&source[k * height..][..height], &mut scaled[k * columns..][..columns]);
         scaled.iter_mut().zip(&column[first..]).for_each(|(out, entry)| *out = column[k] * entry);
     }
-    let right = MatRef::from_column_major_slice(&scaled[..columns * width], columns, width).transpose();
+    let right =
+        MatRef::from_column_major_slice(&scaled[..columns * width], columns, width).transpose();
     let left = MatRef::from_column_major_slice(source, height, width).subrows(first, rows);
     let out = MatMut::from_column_major_slice_with_stride_mut(out, rows, columns, stride);
     let accum = if accumulates { Accum::Add } else { Accum::Replace };
     let apart = if columns >= LARGE_TRIANGLE { columns } else { 0 };
-    let ((top, rest), (left_top, left_rest)) = (out.split_at_row_mut(apart), left.split_at_row(apart));
+    let ((top, rest), (left_top, left_rest)) =
+        (out.split_at_row_mut(apart), left.split_at_row(apart));
     if apart > 0 {
         let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
         triangular::matmul(top, lower, accum, left_top, full, right, full, -1.0, Par::Seq);

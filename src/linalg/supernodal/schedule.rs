@@ -63,7 +63,8 @@ impl Schedule {
         panels: &Panels,
         mut values: &'v mut [f64],
     ) -> impl Iterator<Item = (Range<usize>, &'v mut [f64])> {
-        let with_values = |run| (run, values.split_off_mut(..Run::len(run, panels)).unwrap_or_default());
+        let with_values =
+            |run| (run, values.split_off_mut(..Run::len(run, panels)).unwrap_or_default());
         let mut queue: Vec<(&Run, _)> = self.0.iter().map(with_values).collect();
         queue.sort_by_key(|(run, _)| (run.level, Reverse(run.work)));
         queue.into_iter().map(|(run, values)| (run.panels.clone(), values))

@@ -90,8 +90,13 @@ fn backward(panels: &Panels, values: &[f64], chosen: &[u32], x: &mut [f64], work
         || {
             for panel in chosen.iter().rev().map(|&index| &panels.list[index as usize]) {
                 let (first, work) = (panel.columns.start, &mut work[..panel.rows.len()]);
-                panels.rows(panel).iter().zip(&mut *work).for_each(|(&i, out)| *out = x[i as usize]);
-                for (k, column) in values[panel.values()].chunks_exact(work.len()).enumerate().rev() {
+                panels
+                    .rows(panel)
+                    .iter()
+                    .zip(&mut *work)
+                    .for_each(|(&i, out)| *out = x[i as usize]);
+                for (k, column) in values[panel.values()].chunks_exact(work.len()).enumerate().rev()
+                {
                     work[k] -= dot(&work[k + 1..], &column[k + 1..]);
                     x[first + k] = work[k];
                 }

@@ -41,7 +41,9 @@ impl Merit {
     ) -> f64 {
         let mut shrinking = 0.0;
         let softness = if self.penalty > 0.0 { self.penalty.recip() } else { 0.0 };
-        for (((row, bounds), value), limit) in self.rows.iter_mut().zip(bounds).zip(values).zip(limits) {
+        for (((row, bounds), value), limit) in
+            self.rows.iter_mut().zip(bounds).zip(values).zip(limits)
+        {
             let change = dot(&limit.normal, step);
             row.estimate = limit.multiplier;
             row.slack = bounds.nearest(value + softness * row.estimate);

@@ -12,8 +12,8 @@ use merit::Merit;
 use program::{Limit, Program, Vector, dot};
 
 use super::outer::{Position, Progress};
-use super::shortcut::{self, Shortcut};
 use super::referee::Referee;
+use super::shortcut::{self, Shortcut};
 use super::standard_form::{Derivatives, StandardForm, Start};
 use crate::curvature::{Update, formulas};
 use crate::kkt::Report;
@@ -27,9 +27,7 @@ pub(super) const MAX_ROWS: usize = 200;
 const SHARES: [f64; 4] = [1.0, 0.5, 0.1, 0.0];
 /// The problem may well be infeasible after this many such steps.
 const MAX_CONFLICTS: usize = 5;
-/// No step is longer than this multiple of the point's size.
-const MAX_STRIDE: f64 = 2.0;
-/// A step above this share of it shows whether variables move alike, and not just end alike.
+/// A step above this share of the point's size shows whether variables move alike, and not just end alike.
 const LONG_STEP: f64 = 1e-2;
 /// The share of the predicted fall that a step must realise, and the most tries to find one.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
@@ -150,13 +148,15 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
     /// point and the length.
     #[inline(always)]
     fn search(&mut self, curvature: f64) -> Result<Option<(Vector<N>, f64)>> {
-        let (n, Program { step, limits, gradient, .. }) = (self.form.variable_count(), &self.program);
+        let (n, Program { step, limits, gradient, .. }) =
+            (self.form.variable_count(), &self.program);
         let rows = (&self.form.bounds[n..], &self.rows[..], &limits[n..]);
         let slope = self.merit.aim(rows, step, (dot(gradient, step), curvature));
         let level = self.objective + self.merit.terms(&self.rows, 0.0);
         let noise = ROUNDING * (level.abs() + dot(&gradient.map(f64::abs), &self.x.map(f64::abs)));
 
-        let mut length = (MAX_STRIDE * (1.0 + max_norm(self.x)) / max_norm(step)).min(1.0);
+        // The model says little about moves longer than the point itself.
+        let mut length = ((1.0 + max_norm(self.x)) / max_norm(step)).min(1.0);
         for _ in 0..MAX_TRIALS {
             let mut trial = self.x;
             add_scaled(&mut trial, length, step);
@@ -229,7 +229,13 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         Progress {
             penalty: self.merit.penalty,
             step_length: self.step_length,
-            ..Progress::on_bounds(self.form, functions, &self.multipliers, max_norm(slopes), leverage)
+            ..Progress::on_bounds(
+                self.form,
+                functions,
+                &self.multipliers,
+                max_norm(slopes),
+                leverage,
+            )
         }
     }
 
@@ -252,7 +258,7 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         let mut change = self.program.imbalance();
         add_scaled(&mut change, -1.0, &before);
         let expected = before.map(|slope| -length * slope);
- self.learn(&step, change, expected);
+        self.learn(&step, change, expected);
         Ok(true)
     }
 

@@ -41,7 +41,8 @@ pub(super) struct Limit<const N: usize> {
 }
 
 impl<const N: usize> Limit<N> {
-    pub const IDLE: Self = Self { normal: [0.0; N], room: Bounds::FREE, multiplier: 0.0, side: 0.0 };
+    pub const IDLE: Self =
+        Self { normal: [0.0; N], room: Bounds::FREE, multiplier: 0.0, side: 0.0 };
 
     /// How far `step` takes it past the bound on its side.
     #[inline(always)]

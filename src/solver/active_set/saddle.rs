@@ -18,12 +18,15 @@ impl<const N: usize> ActiveSet<'_, '_, N> {
         let n = self.form.variable_count();
         let least_force = TOLERANCE * max_norm(self.program.gradient).max(1.0);
         let is_pressing = |limit: &super::Limit<N>| {
-            limit.room.is_equality() || limit.multiplier.abs() * max_norm(limit.normal) > least_force
+            limit.room.is_equality()
+                || limit.multiplier.abs() * max_norm(limit.normal) > least_force
         };
         let limits = &self.program.limits;
         let is_loose = |j: usize| !is_pressing(&limits[j]);
         // A step can land exactly on a bound that is itself a line of symmetry, such as zero.
-        let is_touching = limits.iter().any(|limit| !is_pressing(limit) && limit.room.slack(0.0) <= TOLERANCE * max_norm(limit.normal));
+        let is_touching = limits.iter().any(|limit| {
+            !is_pressing(limit) && limit.room.slack(0.0) <= TOLERANCE * max_norm(limit.normal)
+        });
         if !is_touching && !symmetry::is_kept(&self.anchor, &self.x, 0..n, is_loose) {
             return Ok(false);
         }
@@ -43,7 +46,10 @@ impl<const N: usize> ActiveSet<'_, '_, N> {
             }
             count
         };
-        let held = limits.iter().filter(|limit| is_pressing(limit)).fold(0, |_, limit| extend(limit.normal));
+        let held = limits
+            .iter()
+            .filter(|limit| is_pressing(limit))
+            .fold(0, |_, limit| extend(limit.normal));
         limits[..n].iter().for_each(|limit| _ = extend(limit.normal));
         if held == n {
             return Ok(false);

@@ -159,7 +159,13 @@ impl<'a> Minimizer<'a> for FirstOrder<'_, 'a> {
             lagrangian_is_unbounded: self.dual_steps.is_some()
                 && self.has_diverged()
                 && !self.multipliers.is_empty(),
-            ..Progress::on_bounds(function.form, (here.objective, &here.rows, gradient), &self.multipliers, self.descent.stationarity(), self.descent.leverage())
+            ..Progress::on_bounds(
+                function.form,
+                (here.objective, &here.rows, gradient),
+                &self.multipliers,
+                self.descent.stationarity(),
+                self.descent.leverage(),
+            )
         }
     }
 

@@ -82,7 +82,8 @@ impl Newton {
         );
         let is_off_diagonal = |&(i, j): &(u32, u32)| i != j && i != ABSENT && j != ABSENT;
 
-        let mut entries = Vec::with_capacity(form.jacobian.len() + directions + pattern.value_count());
+        let mut entries =
+            Vec::with_capacity(form.jacobian.len() + directions + pattern.value_count());
         form.jacobian.entries().for_each(|(i, j)| entries.push((n as u32 + i, j)));
         entries.extend((first_link..order as u32).map(|link| (link, link - directions as u32)));
         entries.extend(hessian.clone().filter(is_off_diagonal));
@@ -149,7 +150,12 @@ impl Newton {
     }
 
     /// Fills in the matrix with any `Σ`. A slack that has none is fixed.
-    pub fn assemble_with(&mut self, at: &Derivatives, curvature: impl Fn(usize) -> f64, softness: f64) {
+    pub fn assemble_with(
+        &mut self,
+        at: &Derivatives,
+        curvature: impl Fn(usize) -> f64,
+        softness: f64,
+    ) {
         self.barrier_curvature.iter_mut().enumerate().for_each(|(k, out)| *out = curvature(k));
         self.assemble_with_curvature(at, softness);
     }
@@ -181,7 +187,12 @@ impl Newton {
         self.evaluate_hessian(form, &iterate.point.primal, &iterate.multipliers)
     }
 
-    pub fn evaluate_hessian(&mut self, form: &mut StandardForm, x: &[f64], multipliers: &[f64]) -> Result<()> {
+    pub fn evaluate_hessian(
+        &mut self,
+        form: &mut StandardForm,
+        x: &[f64],
+        multipliers: &[f64],
+    ) -> Result<()> {
         if self.hessian.is_empty() || self.constant_hessian_scale == Some(form.objective_scale) {
             return Ok(());
         }

@@ -120,11 +120,18 @@ impl Secant {
         self.follow_scale(form.objective_scale);
         self.measure_step(form, iterate);
         let Matrix::Dense(matrix, _) = &mut self.matrix else { return Ok(false) };
-        let (at, variables) = ((x, &iterate.multipliers[..]), self.nonlinear.iter().map(|&(_, j)| j));
-        symmetry::measure_hessian(form, at, &iterate.derivatives, variables.clone(), |k, column| {
-            let row = &mut matrix.entries_mut()[k * self.step.len()..];
-            row.iter_mut().zip(variables.clone()).for_each(|(entry, i)| *entry = column[i]);
-        })?;
+        let (at, variables) =
+            ((x, &iterate.multipliers[..]), self.nonlinear.iter().map(|&(_, j)| j));
+        symmetry::measure_hessian(
+            form,
+            at,
+            &iterate.derivatives,
+            variables.clone(),
+            |k, column| {
+                let row = &mut matrix.entries_mut()[k * self.step.len()..];
+                row.iter_mut().zip(variables.clone()).for_each(|(entry, i)| *entry = column[i]);
+            },
+        )?;
         Ok(true)
     }
 

@@ -54,12 +54,15 @@ impl<'f, 'a> Tracking<'f, 'a> {
         let multipliers = form.start_multipliers().unwrap_or_else(|| vec![0.0; m]);
         let bound_multipliers = form.start_bound_multipliers().unwrap_or_else(|| vec![0.0; n]);
         let forces = bound_multipliers.into_iter().chain(multipliers.iter().map(|y| -y));
-        let held = forces.zip(x.iter().chain(&rows)).zip(&form.bounds).map(|((force, value), bounds)| {
-            // The barrier leaves both a force and a gap, one of them tiny. An overshot limit is held too.
-            let is_pressing = |bound: &f64| force.abs() > if force > 0.0 { value - bound } else { bound - value }.max(0.0);
-            let pressed = claimed_bound(*bounds, force).filter(is_pressing);
-            pressed.or(bounds.is_equality().then_some(bounds.lower))
-        });
+        let held =
+            forces.zip(x.iter().chain(&rows)).zip(&form.bounds).map(|((force, value), bounds)| {
+                // The barrier leaves both a force and a gap, one of them tiny. An overshot limit is held too.
+                let is_pressing = |bound: &f64| {
+                    force.abs() > if force > 0.0 { value - bound } else { bound - value }.max(0.0)
+                };
+                let pressed = claimed_bound(*bounds, force).filter(is_pressing);
+                pressed.or(bounds.is_equality().then_some(bounds.lower))
+            });
         Ok(Self {
             held: held.collect(),
             newton: Newton::new(form, None, settings.threads)?,
@@ -68,7 +71,7 @@ impl<'f, 'a> Tracking<'f, 'a> {
             primal_step: blank(n + m),
             multiplier_step: blank(m),
             errors: Errors::default(),
-form,
+            form,
             x,
             objective,
             rows,
@@ -83,9 +86,25 @@ form,
         let limits = self.held[n..].iter_mut().zip(&self.form.bounds[n..]);
         for (((held, &bounds), &row), y) in limits.zip(&self.rows).zip(&mut self.multipliers) {
             if !bounds.is_equality() && !(held.is_some() && claimed_bound(bounds, -*y) == *held) {
-                let violated = Some(bounds.nearest(row)).filter(|&bound| held.is_none() && bound != row);
+                let violated =
+                    Some(bounds.nearest(row)).filter(|&bound| held.is_none() && bound != row);
                 self.is_factorized &= *held == violated;
                 (*held, *y) = (violated, 0.0);
+            }
+        }
+    }
+
+    fn find_slopes(&mut self) {
+        let slopes = &mut self.primal_step[..self.x.len()];
+        self.form.lagrangian_gradient(&self.derivatives, self.multipliers.iter().copied(), slopes);
+    }
+
+    /// Lets go of each variable that pulls away from its bound.
+    fn review_variables(&mut self) {
+        let limits = self.held[..self.x.len()].iter_mut().zip(&self.form.bounds);
+        for ((held, &bounds), &slope) in limits.zip(&self.primal_step) {
+            if held.is_some() && claimed_bound(bounds, slope) != *held {
+                (*held, self.is_factorized) = (None, false);
             }
         }
     }
@@ -113,21 +132,18 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
 
     #[inline(always)]
     fn measure(&mut self) -> Progress {
-        self.review_rows();
-        let slopes = &mut self.primal_step[..self.x.len()];
-        self.form.lagrangian_gradient(&self.derivatives, self.multipliers.iter().copied(), slopes);
-        let mut complementarity: f64 = 0.0;
-        let limits = self.held.iter_mut().zip(&self.form.bounds);
-        for ((slope, x), (held, &bounds)) in slopes.iter_mut().zip(&self.x).zip(limits) {
-            let Some(bound) = *held else { continue };
-            if claimed_bound(bounds, *slope) == Some(bound) {
-                complementarity = complementarity.max((std::mem::take(slope) * (x - bound)).abs());
-            } else {
-                (*held, self.is_factorized) = (None, false);
-            }
+        // A start that is optimal as it stands needs even its smallest multipliers.
+        if self.errors.steps > 0 {
+            self.review_rows();
         }
-        let stationarity = max_norm([max_norm(&*slopes), complementarity]);
-        let leverage = max_norm(slopes.iter().zip(&self.x).map(|(slope, x)| slope * x));
+        self.find_slopes();
+        let (mut stationarity, mut leverage) = (0.0, 0.0);
+        for ((&slope, x), &bounds) in self.primal_step.iter().zip(&self.x).zip(&self.form.bounds) {
+            // Near a bound, a slope is its multiplier, and what is left is their product with the gap.
+            let gap = claimed_bound(bounds, slope).map_or(1.0, |bound| (x - bound).abs().min(1.0));
+            stationarity = max_norm([stationarity, slope * gap]);
+            leverage = max_norm([leverage, slope * gap * x]);
+        }
         let functions = (self.objective, &self.rows[..], &self.derivatives.gradient[..]);
         let progress =
             Progress::on_bounds(self.form, functions, &self.multipliers, stationarity, leverage);
@@ -137,6 +153,11 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
 
     #[inline(always)]
     fn step(&mut self) -> Result<bool> {
+        if self.errors.steps == 0 {
+            self.review_rows();
+            self.find_slopes();
+        }
+        self.review_variables();
         let Errors { first, previous, present, fruitless_steps, .. } = self.errors;
         // The last factorisation would cut the error about as much again.
         let is_nearly_there = self.is_factorized && present * present < self.tol * previous;
@@ -152,7 +173,9 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
             *change = held.map_or(-*change, |bound| RIGID * (bound - x));
         }
         self.primal_step[n..].fill(0.0);
-        for ((change, row), held) in self.multiplier_step.iter_mut().zip(&self.rows).zip(&self.held[n..]) {
+        for ((change, row), held) in
+            self.multiplier_step.iter_mut().zip(&self.rows).zip(&self.held[n..])
+        {
             *change = held.map_or(0.0, |bound| bound - row);
         }
         self.newton.solve_roughly(&mut self.primal_step, &mut self.multiplier_step);
@@ -172,11 +195,13 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
         self.errors.steps += 1;
         self.form.statistics.outer_iterations += 1;
         self.objective = self.form.values(&self.x, &mut self.rows)?;
-        Ok(self.objective.is_finite() && is_finite(&self.rows)
+        Ok(self.objective.is_finite()
+            && is_finite(&self.rows)
             && self.form.derivatives(&self.x, &mut self.derivatives)?)
     }
 
     fn may_be_saddle(&mut self) -> Result<bool> {
+        self.review_variables();
         Ok(!(self.is_factorized || self.factorize()?))
     }
 }

@@ -24,12 +24,14 @@ fn main() {
         for case in &all() {
             let costs = [karush, slsqp, basin].map(|solve| {
                 let run = |tolerance| {
-                    let problem = Counted { case, calls: Cell::default(), rows: RefCell::default() };
+                    let problem =
+                        Counted { case, calls: Cell::default(), rows: RefCell::default() };
                     Some((solve(&problem, tolerance)?, problem))
                 };
                 // `slsqp` returns its best point with no violation at all, which can be far from its last.
                 let judge = |(x, problem): (Vec<f64>, Counted)| {
-                    let mut points = [x, problem.rows.take().x].into_iter().filter(|x| !x.is_empty());
+                    let mut points =
+                        [x, problem.rows.take().x].into_iter().filter(|x| !x.is_empty());
                     points.any(|x| is_accurate(case, &x)).then(|| problem.calls.get())
                 };
                 measure_at_loosest(run, judge)
