@@ -111,6 +111,40 @@ proptest! {
     }
 }
 
+/// The two-loop recursion, as the textbooks give it.
+fn two_loops(pairs: &[[Vec<f64>; 2]], scale: f64, vector: &[f64]) -> Vec<f64> {
+    let Some(([step, change], older)) = pairs.split_last() else {
+        return vector.iter().map(|value| scale * value).collect();
+    };
+    let plus = |a: &[f64], weight: f64, b: &[f64]| {
+        Vec::from_iter(a.iter().zip(b).map(|(a, b)| a + weight * b))
+    };
+    let alpha = inner(step, vector) / inner(step, change);
+    let inside = two_loops(older, scale, &plus(vector, -alpha, change));
+    plus(&inside, alpha - inner(change, &inside) / inner(step, change), step)
+}
+
+#[test]
+fn lbfgs_follows_the_recursion_at_any_length_memory_and_size_of_step() {
+    let random = &mut fastrand::Rng::with_seed(1);
+    for (n, memory, tolerance) in [(37, 30, 1e-10), (2051, 3, 1e-10), (5003, 13, 1e-5)] {
+        let (mut limited, mut pairs, mut found) =
+            (Limited::new(memory).unwrap(), Vec::new(), vec![0.0; n]);
+        let curvatures = uniform_vector(random, n, 1.0, 10.0);
+        for k in 0..2 * memory + 1 {
+            let size = [1e-60, 1.0, 1e60][k % 3];
+            let step = uniform_vector(random, n, -size, size);
+            let change: Vec<f64> = step.iter().zip(&curvatures).map(|(s, c)| s * c).collect();
+            assert!(limited.update(&step, &change));
+            pairs.push([step, change]);
+            let vector = uniform_vector(random, n, -1.0, 1.0);
+            limited.inverse_times(&vector, &mut found);
+            let kept = &pairs[pairs.len().saturating_sub(memory)..];
+            assert_all_near(&found, &two_loops(kept, limited.scale, &vector), tolerance);
+        }
+    }
+}
+
 #[test]
 fn the_formulas_give_the_matrices_worked_by_hand() {
     let pairs = [[vec![1.0, 0.0], vec![2.0, 1.0]]];

@@ -1,5 +1,6 @@
 //! Tests of the public interface. They are one program, which is linked once.
 
+mod active_set;
 mod closures;
 #[cfg(feature = "cli")]
 mod command_line;

@@ -1,6 +1,6 @@
 //! The answer does not depend on the units of the objective, a row or a variable.
 
-use karush::{Expr, Model, Status, sum};
+use karush::{Expr, Hessian, Model, Settings, Status, sum};
 use proptest::prelude::*;
 
 use crate::support::{assert_all_near, assert_near, optimum, seeded};
@@ -66,7 +66,7 @@ const SHAPES: [Shape; 7] = [
 ];
 
 /// The status and the point, with `factor` on one part: 0 the objective, 1 to 3 a variable, 4 up a row.
-fn solve(shape: &Shape, part: usize, factor: f64) -> (Status, Vec<f64>) {
+fn solve(shape: &Shape, part: usize, factor: f64, hessian: Hessian) -> (Status, Vec<f64>) {
     let unit = |own: usize| if own == part { factor } else { 1.0 };
     let model = Model::new();
     let variable = |j: usize| {
@@ -83,15 +83,18 @@ fn solve(shape: &Shape, part: usize, factor: f64) -> (Status, Vec<f64>) {
         let unit = unit(i + 4);
         model.constraint(format!("c{i}"), (unit * row).between(unit * lower, unit * upper));
     }
-    let solution = model.solve().unwrap();
+    let solution = model.solve_with(&Settings { hessian, ..Settings::default() }).unwrap();
     (solution.status(), x.iter().map(|x| model.evaluate(x, &solution).unwrap()).collect())
 }
 
 fn assert_same_answer(shape: usize, part: usize, exponent: f64) {
-    println!("checking shape {shape}, part {part}, 1e{exponent}");
-    let (status, x) = solve(&SHAPES[shape], part, 10f64.powf(exponent));
-    assert_all_near(&x, &solve(&SHAPES[shape], part, 1.0).1, 1e-5);
-    assert_eq!(status, Status::Optimal);
+    let expected = solve(&SHAPES[shape], part, 1.0, Hessian::Exact).1;
+    for hessian in [Hessian::Exact, Hessian::QuasiNewton] {
+        println!("checking shape {shape}, part {part}, 1e{exponent}, {hessian:?}");
+        let (status, x) = solve(&SHAPES[shape], part, 10f64.powf(exponent), hessian);
+        assert_all_near(&x, &expected, 1e-5);
+        assert_eq!(status, Status::Optimal);
+    }
 }
 
 proptest! {

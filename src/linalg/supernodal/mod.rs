@@ -7,6 +7,8 @@ mod numeric;
 mod panels;
 mod schedule;
 mod substitution;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
