@@ -123,20 +123,6 @@ const ASCENTS: &[(&str, Ascent)] = &[
     ("diminishing", Ascent::Diminishing),
     ("accelerated", Ascent::Accelerated),
 ];
-/// The last three are Ipopt's names.
-const KEYS: &[&str] = &[
-    "method",
-    "hessian",
-    "tol",
-    "max_iter",
-    "max_time",
-    "threads",
-    "ascent",
-    "step",
-    "max_cpu_time",
-    "max_wall_time",
-    "hessian_approximation",
-];
 /// Far above any machine's core count, and low enough that work space per thread stays small.
 const MAX_THREADS: usize = 1024;
 
@@ -157,6 +143,21 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// What [`Self::set`] takes. The last three are Ipopt's names.
+    pub const KEYS: &[&str] = &[
+        "method",
+        "hessian",
+        "tol",
+        "max_iter",
+        "max_time",
+        "threads",
+        "ascent",
+        "step",
+        "max_cpu_time",
+        "max_wall_time",
+        "hessian_approximation",
+    ];
+
     /// Checks each value's range. Every solve does this first.
     pub fn validate(&self) -> Result<()> {
         require_positive("tol", self.tol)?;
@@ -202,10 +203,10 @@ impl Settings {
     /// The error for a key that is no setting. It suggests the nearest of the settings and of
     /// `others`, the keys that the caller handles itself.
     pub fn unknown_key(key: &str, others: &[&str]) -> Error {
-        let keys = [KEYS, others].concat();
+        let keys = [Self::KEYS, others].concat();
         let likeness = |known: &str| strsim::jaro_winkler(&key.to_lowercase(), known);
         let nearest = keys.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let (nearest, all) = (nearest.unwrap_or(&KEYS[0]), keys.join(", "));
+        let (nearest, all) = (nearest.unwrap_or(&Self::KEYS[0]), keys.join(", "));
         invalid(key, format!("no such setting; did you mean `{nearest}`? The settings are {all}"))
     }
 }

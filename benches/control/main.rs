@@ -4,6 +4,7 @@
 
 mod oscillator;
 mod pendulum;
+mod reactor;
 
 use std::time::{Duration, Instant};
 
@@ -45,7 +46,7 @@ macro_rules! plant {
 
 fn warm_starts() -> Result<()> {
     println!("plant\tstages\tstart\tms per solve\titerations per solve");
-    for plant in [plant!(oscillator), plant!(pendulum)] {
+    for plant in [plant!(oscillator), plant!(pendulum), plant!(reactor)] {
         for (stages, start) in
             [50, 200].into_iter().flat_map(|n| ["rebuilt", "cold", "warm"].map(|s| (n, s)))
         {

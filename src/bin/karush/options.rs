@@ -56,12 +56,8 @@ impl Options {
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let fields = [&mut self.print_level, &mut self.wantsol];
         match OWN_KEYS.into_iter().zip(fields).find(|((name, _), _)| *name == key) {
-            None => self.settings.set(key, value).map_err(|error| {
-                // The solver's own list of keys, in an error for an unknown one, lacks the program's.
-                let is_unknown = error.to_string() == Settings::unknown_key(key, &[]).to_string();
-                let own = OWN_KEYS.map(|(name, _)| name);
-                if is_unknown { Settings::unknown_key(key, &own) } else { error }
-            }),
+            None if Settings::KEYS.contains(&key) => self.settings.set(key, value),
+            None => Err(Settings::unknown_key(key, &OWN_KEYS.map(|(name, _)| name))),
             Some(((_, most), field)) => {
                 let bad =
                     || invalid(key, format!("`{value}` is not a whole number from 0 to {most}"));

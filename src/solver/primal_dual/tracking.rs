@@ -85,7 +85,8 @@ impl<'f, 'a> Tracking<'f, 'a> {
         let n = self.x.len();
         let limits = self.held[n..].iter_mut().zip(&self.form.bounds[n..]);
         for (((held, &bounds), &row), y) in limits.zip(&self.rows).zip(&mut self.multipliers) {
-            if !bounds.is_equality() && !(held.is_some() && claimed_bound(bounds, -*y) == *held) {
+            let is_pressing = held.is_some() && claimed_bound(bounds, -*y) == *held;
+            if !(is_pressing || bounds.is_equality()) {
                 let violated =
                     Some(bounds.nearest(row)).filter(|&bound| held.is_none() && bound != row);
                 self.is_factorized &= *held == violated;

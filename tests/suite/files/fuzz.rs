@@ -9,7 +9,7 @@ use fastrand::Rng;
 use karush::explanation::{Evidence, Explanation};
 use karush::nl::NlFile;
 use karush::point::Point;
-use karush::{CompiledProblem, Error, Model, Settings, kkt, mps};
+use karush::{CompiledProblem, Error, Hessian, Model, Settings, kkt, mps};
 
 use super::mps::HILL;
 use super::random_model::random_model;
@@ -156,10 +156,16 @@ fn nl_text(model: &Model) -> String {
 
 #[test]
 fn the_solver() {
-    fuzz(300, |random| {
+    fuzz(600, |random| {
         let model = random_model(random);
         let _witness = Witness(|| nl_text(&model));
-        let solution = match model.solve() {
+        if random.bool() {
+            // A run that is cut short makes a warm start of any quality.
+            let brief = Settings { max_iter: random.usize(..12), ..Settings::default() };
+            model.solve_with(&brief).iter().for_each(|first| model.start_from(first));
+        }
+        let hessian = [Hessian::Auto, Hessian::QuasiNewton][random.usize(..2)];
+        let solution = match model.solve_with(&Settings { hessian, ..Settings::default() }) {
             Err(Error::NotFiniteAtStart { .. }) => return,
             outcome => outcome.unwrap(),
         };
