@@ -16,6 +16,7 @@ use first_order::FirstOrder;
 use primal_dual::{PrimalDual, Tracking};
 use referee::Referee;
 use standard_form::StandardForm;
+use trail::Trail;
 
 use crate::kkt::Report;
 use crate::monitor::Monitor;
@@ -66,6 +67,7 @@ fn run_method(form: &mut StandardForm, referee: &mut Referee) -> Result<(Status,
             return Ok(end);
         }
         referee.begin_again();
+        referee.trail = Trail::default();
         start = form.evaluate_start(form.start())?;
     }
     outer::run(&mut PrimalDual::new(form, start, settings)?, referee)

@@ -131,6 +131,9 @@ pub(super) fn run<'a>(
         let progress = inner.measure();
         let verdict = match referee.judge(inner.position(), &progress)? {
             Some(Status::Optimal) if referee.may_go_on(&progress) && inner.leave_saddle()? => {
+                if let Some(limit) = referee.limit() {
+                    return referee.conclude(inner.position(), limit);
+                }
                 referee.count_step(true);
                 continue;
             }

@@ -130,8 +130,9 @@ impl<'a, 'm> Referee<'a, 'm> {
         (self.idle, self.polishing) = (0, 0);
     }
 
-    pub fn forget_best(&mut self) {
-        self.best = None;
+    /// Keeps the best point, but no longer as an answer that there is no need to improve on.
+    pub fn doubt_best(&mut self) {
+        self.best.iter_mut().for_each(|best| best.progress.user_error = f64::INFINITY);
     }
 
     pub fn limit(&self) -> Option<Status> {
@@ -146,10 +147,10 @@ impl<'a, 'm> Referee<'a, 'm> {
         self.idle > 0 && self.idle.is_multiple_of(IDLE_PER_SUBPROBLEM)
     }
 
-    /// Whether a KKT point is worth leaving: there is time, and leaving the last one paid.
+    /// Whether a KKT point is worth leaving: leaving the last one paid.
     pub fn may_go_on(&mut self, now: &Progress) -> bool {
         let previous = std::mem::replace(&mut self.last_saddle, now.objective);
-        self.limit().is_none() && is_clearly_lower(now.objective, previous)
+        is_clearly_lower(now.objective, previous)
     }
 
     /// The status to end with at this iterate, if any.

@@ -25,7 +25,7 @@ pub(super) trait Shortcut<'a> {
     fn may_be_saddle(&mut self) -> Result<bool>;
 }
 
-/// Gives the end of the solve, or `None` if the shortcut led nowhere.
+/// Gives the end of the solve, or `None` if the shortcut led nowhere or to a saddle.
 pub(super) fn attempt<'a>(
     inner: &mut impl Shortcut<'a>,
     referee: &mut Referee,
@@ -48,12 +48,14 @@ fn iterate<'a>(
         match referee.judge(inner.position(), &progress)? {
             None if is_hopeful && inner.step()? => referee.count_step(true),
             None | Some(Status::Failed | Status::Unbounded) => break referee.limit(),
-            Some(Status::Optimal) if referee.limit().is_none() && inner.may_be_saddle()? => {
-                referee.forget_best();
-                break None;
+            Some(Status::Optimal) if inner.may_be_saddle()? => {
+                referee.doubt_best();
+                break referee.limit();
             }
             verdict => break verdict,
         }
+        // Each step moves the multipliers too.
+        inner.position().0.statistics.outer_iterations += 1;
         steps += 1;
     };
     if end.is_none() && steps > 0 {

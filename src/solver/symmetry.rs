@@ -16,7 +16,7 @@ pub(super) fn is_kept(
     variables: impl Iterator<Item = usize> + Clone,
     is_free: impl Fn(usize) -> bool,
 ) -> bool {
-    let is_same = |a: f64, b: f64| (a.abs() - b.abs()).abs() <= SYMMETRY * a.abs().max(b.abs());
+    let is_same = |a: f64, b: f64| (a.abs() - b.abs()).abs() <= SYMMETRY * a.abs().max(1.0);
     variables.clone().enumerate().any(|(earlier, j)| {
         let is_twin = |i: usize| is_same(x[i], x[j]) && is_same(start[i], start[j]);
         is_free(j) && (is_same(x[j], start[j]) || variables.clone().take(earlier).any(is_twin))

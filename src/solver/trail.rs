@@ -12,7 +12,7 @@ pub(super) struct Trail {
 }
 
 impl Trail {
-    /// `point` is called only if an iterate of this size is to be kept.
+    /// `size` is in the solver's units. `point` is called only if the iterate is to be kept.
     #[inline]
     pub fn record(&mut self, size: f64, point: impl FnOnce() -> Vec<f64>) {
         let last = self.size.get_or_insert(size.max(1.0));

@@ -89,6 +89,33 @@ fn a_saddle_on_a_bound_that_does_not_press_is_left() {
 }
 
 #[test]
+fn a_saddle_is_seen_after_a_steep_start_beside_a_stiff_variable_and_at_zero() {
+    type Case = (fn(&[f64]) -> f64, &'static [f64], f64);
+    let cases: [Case; 3] = [
+        (|x| x[0].powi(4) + x[0] * x[0] + (x[1] * x[1] - 1.0).powi(2), &[300.0, 0.0], 0.0),
+        (|x| 1e6 * x[0] * x[0] + (x[1] * x[1] - 1.0).powi(2), &[1.0, 0.0], 0.0),
+        (
+            |x| (x[0] - 1.0).powi(2) + x[1] * x[2] + x[1].powi(4) + x[2].powi(4),
+            &[0.0, 1.0, 1.0],
+            -0.125,
+        ),
+    ];
+    for (function, start, least) in cases {
+        assert_near(Closures::minimize(start, function).solve().unwrap().objective(), least, 1e-8);
+    }
+}
+
+#[test]
+fn a_step_from_one_bound_to_the_other_can_be_shortened() {
+    let bowl = |aim: f64| {
+        Closures::minimize([0.5], move |x| 50.0 * (x[0] - aim).powi(2)).bounds([0.0..=1.0])
+    };
+    let mut problem = bowl(0.3);
+    problem.start_from(&bowl(-1.0).solve().unwrap());
+    assert_near(by_active_set(problem.solve().unwrap()).x()[0], 0.3, 1e-8);
+}
+
+#[test]
 fn iterations_and_limits_run_on_when_the_barrier_takes_over() {
     let saddle = || Closures::minimize([0.0, 1.0], |x| (x[0] * x[0] - 1.0).powi(2) + x[1].cosh());
     let mut numbers = Vec::new();
@@ -100,9 +127,12 @@ fn iterations_and_limits_run_on_when_the_barrier_takes_over() {
     assert_near(whole.objective(), 1.0, 1e-9);
     assert!(whole.statistics().factorizations > 0);
     assert_eq!(numbers, Vec::from_iter(0..=whole.statistics().iterations));
+    let mut best = f64::INFINITY;
     for max_iter in 0..whole.statistics().iterations {
         let cut = saddle().solve_with(&Settings { max_iter, ..Settings::default() }).unwrap();
         assert_eq!(cut.statistics().iterations, max_iter);
+        assert!(!cut.is_optimal() && cut.objective() <= best + 1e-9, "{cut}");
+        best = cut.objective();
     }
 }
 
@@ -144,4 +174,24 @@ fn a_warm_start_that_has_become_a_saddle_is_left() {
     model.start_from(&optimum(&model));
     model.set_parameter("bend", -2.0).unwrap();
     assert_near(optimum(&model).objective(), -1.0, 1e-9);
+}
+
+#[test]
+fn a_warm_step_does_not_end_at_a_saddle_that_its_start_could_not_see() {
+    let model = Model::new();
+    let (x, y, aim) = (model.variable("x"), model.variable("y"), model.parameter("aim", 0.0));
+    model.minimize((x - aim).square() + (0.5 - x) * y.square() + y.powi(4));
+    model.start_from(&optimum(&model));
+    model.set_parameter("aim", 1.0).unwrap();
+    assert_near(optimum(&model).objective(), -1.0 / 12.0, 1e-8);
+}
+
+#[test]
+fn a_bound_that_has_lost_its_force_does_not_hide_a_maximum() {
+    let model = Model::new();
+    let (x, tilt) = (model.variable("x").bounds(-1.0..=0.0), model.parameter("tilt", -3.0));
+    model.minimize(tilt * x - x.square());
+    model.start_from(&optimum(&model));
+    model.set_parameter("tilt", 0.0).unwrap();
+    assert_near(optimum(&model).objective(), -1.0, 1e-7);
 }

@@ -127,11 +127,12 @@ impl WithSimd for Learn<'_> {
     fn with_simd<S: Simd>(self, simd: S) -> bool {
         let Self(own, [step, change]) = self;
         let [step_square, curvature, change_square] = products(simd, step, change);
-        if !is_curved(curvature, step_square, change_square) {
-            return false;
-        }
         // Scaling both vectors alike changes nothing, and keeps them within a short number's range.
         let factor = if own.pairs.is_rounded() { curvature.sqrt().recip() } else { 1.0 };
+        let fits = || factor * step_square.max(change_square).sqrt() < f64::from(f32::MAX);
+        if !is_curved(curvature, step_square, change_square) || own.pairs.is_rounded() && !fits() {
+            return false;
+        }
         own.pairs.write(2 * own.next, factor, step);
         own.pairs.write(2 * own.next + 1, factor, change);
         own.compact.replace(own.next, factor * factor * curvature);

@@ -80,6 +80,7 @@ struct ActiveSet<'f, 'a, const N: usize> {
     has_direction: bool,
     merit: Merit,
     conflicts: usize,
+    /// Zero before the first step.
     step_length: f64,
 }
 
@@ -160,10 +161,12 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
         for _ in 0..MAX_TRIALS {
             let mut trial = self.x;
             add_scaled(&mut trial, length, step);
-            for ((x, bounds), limit) in trial[..n].iter_mut().zip(&self.form.bounds).zip(limits) {
+            for (((x, before), bounds), limit) in
+                trial[..n].iter_mut().zip(self.x).zip(&self.form.bounds).zip(limits)
+            {
                 // Rounding must not leave a variable beside the bound that holds it.
                 let bound = if limit.side > 0.0 { bounds.upper } else { bounds.lower };
-                let is_held = limit.side != 0.0 && (length == 1.0 || limit.room.slack(0.0) == 0.0);
+                let is_held = limit.side != 0.0 && (length == 1.0 || before == bound);
                 *x = if is_held { bound } else { bounds.nearest(*x) };
             }
             if trial == self.x {
@@ -189,7 +192,7 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
     fn learn(&mut self, step: &Vector<N>, mut change: Vector<N>, mut expected: Vector<N>) {
         // The identity says nothing, so the first step's curvature replaces it if that is lower.
         let flatness = (dot(step, step) / dot(step, &change)).min(MAX_FIRST_SCALE);
-        if self.form.statistics.outer_iterations == 1 && flatness > 1.0 {
+        if self.step_length == 0.0 && flatness > 1.0 {
             self.program.inverse.as_flattened_mut().iter_mut().for_each(|entry| *entry *= flatness);
             expected = expected.map(|slope| slope / flatness);
         }
@@ -252,13 +255,13 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         if max_norm(step) > LONG_STEP * max_norm(x).max(1.0) {
             self.anchor = self.x;
         }
-        (self.x, self.step_length) = (x, length);
-        self.form.statistics.outer_iterations += 1;
+        self.x = x;
         self.linearize();
         let mut change = self.program.imbalance();
         add_scaled(&mut change, -1.0, &before);
         let expected = before.map(|slope| -length * slope);
         self.learn(&step, change, expected);
+        self.step_length = length;
         Ok(true)
     }
 

@@ -8,15 +8,15 @@ use crate::kkt::TOLERANCE;
 use crate::linalg::{add_scaled, max_norm};
 use crate::solver::symmetry;
 
-/// Measured curvature below this share of the Hessian's largest entry is taken for noise.
+/// Measured curvature below this share of a variable's own, or of 1, is taken for noise.
 const NOISE: f64 = 1e-5;
 
 impl<const N: usize> ActiveSet<'_, '_, N> {
     /// Where the steps may have missed a direction, measures the Lagrangian's Hessian and tests it
     /// on the moves that keep every limit which presses.
     pub(super) fn finds_negative_curvature(&mut self) -> Result<bool> {
-        let n = self.form.variable_count();
-        let least_force = TOLERANCE * max_norm(self.program.gradient).max(1.0);
+        let (n, unit) = (self.form.variable_count(), self.form.objective_unit());
+        let least_force = TOLERANCE * max_norm(self.program.gradient).max(unit);
         let is_pressing = |limit: &super::Limit<N>| {
             limit.room.is_equality()
                 || limit.multiplier.abs() * max_norm(limit.normal) > least_force
@@ -59,13 +59,12 @@ impl<const N: usize> ActiveSet<'_, '_, N> {
         let (x, y) = (&self.x[..n], &self.multipliers);
         symmetry::measure_hessian(self.form, (x, y), &self.derivatives, 0..n, |j, column| {
             hessian[j] = padded(column);
+            hessian[j][j] += NOISE * column[j].abs().max(unit);
         })?;
-        let noise = NOISE * max_norm(hessian.as_flattened()).max(1.0);
         // Each move is made conjugate to the earlier ones, so its curvature is a pivot.
         for k in held..count {
             let (own, mut image) = (basis[k], [0.0; N]);
             times(hessian.as_flattened(), &own, &mut image);
-            add_scaled(&mut image, noise, &own);
             let pivot = dot(&own, &image);
             if !(pivot > 0.0) {
                 return Ok(true);

@@ -6,6 +6,8 @@ use crate::Result;
 use crate::kkt::TOLERANCE;
 use crate::linalg::{dot, max_norm};
 
+/// A factorisation vouches for the curvature within this share of the point's size.
+pub(super) const MAX_DRIFT: f64 = 1e-2;
 /// Inverse iterations towards the direction of most negative curvature.
 const INVERSE_ITERATIONS: usize = 20;
 /// The share of the fall that the curvature predicts which a move must realise.
@@ -19,7 +21,12 @@ impl PrimalDual<'_, '_> {
     pub(super) fn follow_negative_curvature(&mut self) -> Result<bool> {
         let may_be_saddle = match &mut self.newton.secant {
             Some(secant) => secant.probe_if_symmetric(self.form, &self.iterate)?,
-            None => !self.newton.is_convex && (self.newton.shift > 0.0 || self.step_length == 0.0),
+            None if self.newton.is_convex => false,
+            None => {
+                let is_stale =
+                    self.step_length == 0.0 || self.step_length * self.relative_step() > MAX_DRIFT;
+                is_stale || self.newton.shift > 0.0
+            }
         };
         if !may_be_saddle {
             return Ok(false);

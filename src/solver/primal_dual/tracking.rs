@@ -4,12 +4,13 @@
 //! passed is held, and one that pulls is let go. This is the primal-dual active-set method.
 
 use super::newton::Newton;
-use crate::kkt::claimed_bound;
+use super::saddle::MAX_DRIFT;
+use crate::kkt::{TOLERANCE, claimed_bound};
 use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::solver::outer::{Position, Progress};
 use crate::solver::shortcut::Shortcut;
 use crate::solver::standard_form::{Derivatives, StandardForm, Start};
-use crate::{Result, Settings};
+use crate::{Bounds, Result, Settings};
 
 /// A curvature that holds a variable still. Its reciprocal leaves a row's slack free.
 const RIGID: f64 = 1e30;
@@ -31,6 +32,8 @@ pub(in crate::solver) struct Tracking<'f, 'a> {
     held: Vec<Option<f64>>,
     /// Whether the factorisation is for the limits that are held now.
     is_factorized: bool,
+    /// How far the point has moved since.
+    drift: f64,
     /// The Lagrangian's gradient in the primal vector, and then the step in it.
     primal_step: Vec<f64>,
     multiplier_step: Vec<f64>,
@@ -68,6 +71,7 @@ impl<'f, 'a> Tracking<'f, 'a> {
             newton: Newton::new(form, None, settings.threads)?,
             tol: settings.tol,
             is_factorized: false,
+            drift: 0.0,
             primal_step: blank(n + m),
             multiplier_step: blank(m),
             errors: Errors::default(),
@@ -80,13 +84,12 @@ impl<'f, 'a> Tracking<'f, 'a> {
         })
     }
 
-    /// Holds each row that is violated, and lets go of each that pulls.
-    fn review_rows(&mut self) {
+    /// Holds each row that is violated, and lets go of each that does not press.
+    fn review_rows(&mut self, least_force: f64) {
         let n = self.x.len();
         let limits = self.held[n..].iter_mut().zip(&self.form.bounds[n..]);
         for (((held, &bounds), &row), y) in limits.zip(&self.rows).zip(&mut self.multipliers) {
-            let is_pressing = held.is_some() && claimed_bound(bounds, -*y) == *held;
-            if !(is_pressing || bounds.is_equality()) {
+            if !presses(bounds, *held, -*y, least_force) {
                 let violated =
                     Some(bounds.nearest(row)).filter(|&bound| held.is_none() && bound != row);
                 self.is_factorized &= *held == violated;
@@ -100,11 +103,11 @@ impl<'f, 'a> Tracking<'f, 'a> {
         self.form.lagrangian_gradient(&self.derivatives, self.multipliers.iter().copied(), slopes);
     }
 
-    /// Lets go of each variable that pulls away from its bound.
-    fn review_variables(&mut self) {
+    /// Lets go of each variable that does not press on its bound.
+    fn review_variables(&mut self, least_force: f64) {
         let limits = self.held[..self.x.len()].iter_mut().zip(&self.form.bounds);
         for ((held, &bounds), &slope) in limits.zip(&self.primal_step) {
-            if held.is_some() && claimed_bound(bounds, slope) != *held {
+            if held.is_some() && !presses(bounds, *held, slope, least_force) {
                 (*held, self.is_factorized) = (None, false);
             }
         }
@@ -120,7 +123,7 @@ impl<'f, 'a> Tracking<'f, 'a> {
             _ => 0.0,
         };
         self.newton.assemble_with(&self.derivatives, curvature, 0.0);
-        self.is_factorized = self.newton.factorize_if_convex();
+        (self.is_factorized, self.drift) = (self.newton.factorize_if_convex(), 0.0);
         Ok(self.is_factorized)
     }
 }
@@ -135,7 +138,7 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
     fn measure(&mut self) -> Progress {
         // A start that is optimal as it stands needs even its smallest multipliers.
         if self.errors.steps > 0 {
-            self.review_rows();
+            self.review_rows(0.0);
         }
         self.find_slopes();
         let (mut stationarity, mut leverage) = (0.0, 0.0);
@@ -155,10 +158,10 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
     #[inline(always)]
     fn step(&mut self) -> Result<bool> {
         if self.errors.steps == 0 {
-            self.review_rows();
+            self.review_rows(0.0);
             self.find_slopes();
         }
-        self.review_variables();
+        self.review_variables(0.0);
         let Errors { first, previous, present, fruitless_steps, .. } = self.errors;
         // The last factorisation would cut the error about as much again.
         let is_nearly_there = self.is_factorized && present * present < self.tol * previous;
@@ -184,6 +187,7 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
             return Ok(false);
         }
 
+        self.drift += max_norm(&self.primal_step[..n]);
         add_scaled(&mut self.multipliers, 1.0, &self.multiplier_step);
         let limits = self.held.iter_mut().zip(&self.form.bounds);
         for ((x, change), (held, bounds)) in self.x.iter_mut().zip(&self.primal_step).zip(limits) {
@@ -194,7 +198,6 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
             }
         }
         self.errors.steps += 1;
-        self.form.statistics.outer_iterations += 1;
         self.objective = self.form.values(&self.x, &mut self.rows)?;
         Ok(self.objective.is_finite()
             && is_finite(&self.rows)
@@ -202,9 +205,21 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
     }
 
     fn may_be_saddle(&mut self) -> Result<bool> {
-        self.review_variables();
-        Ok(!(self.is_factorized || self.factorize()?))
+        // A limit with no force does not stop a move away from it.
+        let least_force =
+            TOLERANCE * max_norm(&self.derivatives.gradient).max(self.form.objective_unit());
+        self.review_rows(least_force);
+        self.review_variables(least_force);
+        let is_current = self.form.structure.is_quadratic_program
+            || self.drift <= MAX_DRIFT * max_norm(&self.x).max(1.0);
+        Ok(!(self.is_factorized && is_current || self.factorize()?))
     }
+}
+
+/// Whether a limit has reason to be held. `force` is positive on a lower bound.
+fn presses(bounds: Bounds, held: Option<f64>, force: f64, least_force: f64) -> bool {
+    bounds.is_equality()
+        || held.is_some() && claimed_bound(bounds, force) == held && force.abs() >= least_force
 }
 
 impl Errors {
