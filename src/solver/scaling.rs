@@ -81,6 +81,9 @@ impl StandardForm<'_> {
         start.slopes.gradient.iter_mut().chain(values).for_each(|value| *value *= scale);
         for (i, row) in start.rows.iter_mut().enumerate() {
             let scale = factor(sizes[i + 1], self.structure.is_quadratic_program);
+            if scale == 1.0 {
+                continue;
+            }
             let Bounds { lower, upper } = &mut self.bounds[start.x.len() + i];
             let slopes = start.slopes.jacobian[self.jacobian.range(i)].iter_mut();
             slopes.chain([lower, upper, row, &mut self.row_scales[i]]).for_each(|v| *v *= scale);

@@ -1,4 +1,4 @@
-//! The first iterate from an earlier solution.
+//! The barrier's first iterate from an earlier solution.
 //!
 //! A solution has a zero in every pair of gap and multiplier, from where no Newton step can change
 //! the active set. So the pairs are moved off zero, by as much as the problem has changed.
@@ -7,8 +7,7 @@ use super::iterate::Iterate;
 use crate::Result;
 use crate::solver::standard_form::{MAX_BOX_SHARE, StandardForm};
 
-/// Each pair's product is raised to the square of this share of the KKT error, up to a limit.
-const ERROR_SHARE: f64 = 0.1;
+/// Each pair's product is raised to the square of the KKT error, within this range.
 const PRODUCT: (f64, f64) = (1e-30, 1e-2);
 
 /// `bound_multipliers` is positive for a lower bound and negative for an upper one.
@@ -25,7 +24,7 @@ pub(super) fn resume(
             .map_or_else(|| bound_multipliers[wall.index], |i| -iterate.multipliers[i]);
         *z = (wall.sign * force).max(0.0);
     }
-    let product = (ERROR_SHARE * iterate.measure(form).max()).powi(2).clamp(PRODUCT.0, PRODUCT.1);
+    let product = iterate.measure(form).max().powi(2).clamp(PRODUCT.0, PRODUCT.1);
 
     let Iterate { walls, point, wall_multipliers, derivatives, .. } = iterate;
     let mut has_moved = false;
