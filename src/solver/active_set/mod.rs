@@ -20,14 +20,14 @@ use crate::kkt::Report;
 use crate::linalg::{add_scaled, blank, max_norm};
 use crate::{Bounds, Result, Status};
 
-/// Beyond these sizes, the barrier's sparse steps cost less than finding the active set does.
+/// The work grows with the cube of the size, and near these limits the barrier catches up.
 pub(super) const MAX_VARIABLES: usize = 32;
 pub(super) const MAX_ROWS: usize = 200;
 /// Where the linearised constraints conflict, a step aims to remove these shares of the violations.
 const SHARES: [f64; 4] = [1.0, 0.5, 0.1, 0.0];
 /// The problem may well be infeasible after this many such steps.
 const MAX_CONFLICTS: usize = 5;
-/// A step above this share of the point's size shows whether variables move alike, and not just end alike.
+/// A step above this share of the point's size shows which variables move alike, not just end alike.
 const LONG_STEP: f64 = 1e-2;
 /// The share of the predicted fall that a step must realise, and the most tries to find one.
 const SUFFICIENT_DECREASE: f64 = 1e-4;
