@@ -19,10 +19,10 @@ impl Problem for Closures<'_> {
         structure.jacobian.reserve(blocks.iter().map(|b| b.len(structure.variables.len())).sum());
         for block in blocks {
             let (first, n) = (block.rows.start - 1, structure.variables.len());
-            let all = (first..first + block.rows.len()).flat_map(|i| (0..n).map(move |j| (i, j)));
             match &block.entries {
                 Some(own) => structure.jacobian.extend(own.iter().map(|&(i, j)| (first + i, j))),
-                None => structure.jacobian.extend(all),
+                None => (first..first + block.rows.len())
+                    .for_each(|i| structure.jacobian.extend((0..n).map(|j| (i, j)))),
             }
         }
         structure
@@ -92,6 +92,7 @@ impl Problem for Closures<'_> {
 }
 
 impl<'a> Closures<'a> {
+    #[inline]
     fn prepare(&mut self, x: &[f64]) -> Evaluated<()> {
         if self.is_stale.replace(false) {
             self.differences = None;
@@ -107,6 +108,7 @@ impl<'a> Closures<'a> {
         self.blocks.iter().any(|block| block.derivatives.is_none())
     }
 
+    #[inline]
     fn update_values(&mut self, x: &[f64]) -> Evaluated<()> {
         if !self.memo.recall(Kind::Values, [&mut self.values]) {
             for block in &mut self.blocks {

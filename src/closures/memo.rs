@@ -41,6 +41,7 @@ impl Memo {
     }
 
     /// Makes `x` the point in hand.
+    #[inline]
     pub fn move_to(&mut self, x: &[f64]) {
         if self.recent.last().is_some_and(|&(_, record)| self.is_at(record, x)) {
             return;
@@ -61,6 +62,7 @@ impl Memo {
     }
 
     /// Fills `parts` with a result at the point in hand, if that is known.
+    #[inline]
     pub fn recall<const N: usize>(&self, kind: Kind, parts: [&mut [f64]; N]) -> bool {
         let place = self.recent.last().and_then(|(_, record)| record.results[kind as usize]);
         let Some(mut place) = place else { return false };
@@ -71,6 +73,7 @@ impl Memo {
         true
     }
 
+    #[inline]
     pub fn store<const N: usize>(&mut self, kind: Kind, parts: [&[f64]; N]) {
         let places = parts.map(|part| self.append(part));
         if let Some((_, record)) = self.recent.last_mut() {

@@ -109,11 +109,16 @@ impl Share {
     fn new(bounds: Bounds, value: f64, price: f64, size: f64, scale: f64) -> Self {
         let mut share = Self::default();
         let nearest = value.clamp(bounds.lower, bounds.upper);
-        raise(&mut share.absolute.feasibility, (value - nearest).abs());
-        raise(
-            &mut share.relative.feasibility,
-            share.absolute.feasibility / size.max(nearest.abs()),
-        );
+        if value - nearest != 0.0 {
+            raise(&mut share.absolute.feasibility, (value - nearest).abs());
+            raise(
+                &mut share.relative.feasibility,
+                share.absolute.feasibility / size.max(nearest.abs()),
+            );
+        }
+        if price == 0.0 && value.is_finite() {
+            return share;
+        }
 
         let Some(bound) = claimed_bound(bounds, price) else {
             raise(&mut share.absolute.dual_feasibility, price.abs());
@@ -144,7 +149,9 @@ pub(crate) fn claimed_bound(bounds: Bounds, price: f64) -> Option<f64> {
 }
 
 fn raise(worst: &mut f64, value: f64) {
-    *worst = if value.is_nan() { f64::INFINITY } else { worst.max(value) };
+    if !(value <= *worst) {
+        *worst = if value.is_nan() { f64::INFINITY } else { value };
+    }
 }
 
 /// Measures the KKT conditions at `x`, given each constraint's shadow price.

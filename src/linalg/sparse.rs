@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::sparse::SparseColMatRef;
 use faer::sparse::linalg::SymbolicSupernodalParams;
 use faer::sparse::linalg::cholesky::{simplicial, supernodal};
+use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
 use faer::{Conj, MatMut, Par};
 
 use super::ordering::{Ordering, eliminate, too_large, view};
@@ -20,7 +20,11 @@ const MAX_FILL: f64 = (1u32 << 30) as f64;
 /// Below this many operations, threads cost more than they save.
 const MIN_PARALLEL_WORK: f64 = 1e7;
 
-type Columns = simplicial::SymbolicSimplicialCholesky<u32>;
+pub(super) struct Columns {
+    factor: simplicial::SymbolicSimplicialCholesky<u32>,
+    /// The matrix's pattern in a form that faer need not check at each factorisation.
+    upper: SymbolicSparseColMat<u32>,
+}
 
 pub(super) struct Symbolic {
     kind: Kind,
@@ -52,8 +56,13 @@ impl Symbolic {
                 )
                 .map(|supernodes| Kind::Supernodal(Panels::new(&supernodes).into()))
             } else {
-                simplicial::factorize_simplicial_symbolic_cholesky(view(upper), tree, counts, stack)
-                    .map(|columns| Kind::Simplicial(columns.into()))
+                let factor = simplicial::factorize_simplicial_symbolic_cholesky(
+                    view(upper),
+                    tree,
+                    counts,
+                    stack,
+                )?;
+                Ok(Kind::Simplicial(Columns { factor, upper: view(upper).to_owned()? }.into()))
             }
         });
         Ok(Self { kind: kind.map_err(too_large)?, work: ordering.work })
@@ -73,9 +82,10 @@ impl SparseFactor {
     pub fn new(symbolic: &Symbolic, threads: usize) -> Self {
         match &symbolic.kind {
             Kind::Simplicial(own) => {
-                let memory =
-                    simplicial::factorize_simplicial_numeric_ldlt_scratch::<u32, f64>(own.nrows());
-                let (values, memory) = (vec![0.0; own.len_val()], MemBuffer::new(memory));
+                let memory = simplicial::factorize_simplicial_numeric_ldlt_scratch::<u32, f64>(
+                    own.factor.nrows(),
+                );
+                let (values, memory) = (vec![0.0; own.factor.len_val()], MemBuffer::new(memory));
                 Self::Simplicial { symbolic: own.clone(), values, memory }
             }
             Kind::Supernodal(panels) => {
@@ -93,13 +103,13 @@ impl SparseFactor {
             Self::Simplicial { symbolic, values, memory } => {
                 simplicial::factorize_simplicial_numeric_ldlt(
                     values,
-                    SparseColMatRef::new(view(pattern), entries),
+                    SparseColMatRef::new(symbolic.upper.as_ref(), entries),
                     Default::default(),
-                    symbolic,
+                    &symbolic.factor,
                     MemStack::new(memory),
                 )
                 .ok()?;
-                let starts = &symbolic.col_ptr()[..pattern.rows()];
+                let starts = &symbolic.factor.col_ptr()[..pattern.rows()];
                 Some(starts.iter().filter(|&&start| values[start as usize] < 0.0).count())
             }
             Self::Supernodal(panels, factor) => factor.factorize(panels, (pattern, entries)),
@@ -109,7 +119,7 @@ impl SparseFactor {
     pub fn solve(&mut self, rhs: MatMut<f64>) {
         match self {
             Self::Simplicial { symbolic, values, memory } => {
-                let factor = simplicial::SimplicialLdltRef::new(symbolic, values);
+                let factor = simplicial::SimplicialLdltRef::new(&symbolic.factor, values);
                 factor.solve_in_place_with_conj(Conj::No, rhs, Par::Seq, MemStack::new(memory));
             }
             Self::Supernodal(panels, factor) => {

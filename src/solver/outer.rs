@@ -94,15 +94,17 @@ impl Progress {
         stationarity: f64,
         leverage: f64,
     ) -> Self {
+        // One instruction, where `max` takes several to pass over a NaN on either side.
+        let larger = |most: f64, value: f64| if value > most { value } else { most };
         let [mut violation, mut user_violation, mut complementarity, mut gap] = [0.0f64; 4];
         let data = form.bounds[form.variable_count()..].iter().zip(&form.row_scales);
         for ((&row, &multiplier), (&bounds, scale)) in rows.iter().zip(multipliers).zip(data) {
-            let outside = (-bounds.slack(row)).max(0.0);
+            let outside = (row - bounds.nearest(row)).abs();
             let distance = claimed_bound(bounds, -multiplier).map_or(outside, |bound| row - bound);
             let product = (multiplier * distance).abs();
-            (complementarity, gap) = (complementarity.max(product), gap + product);
-            violation = violation.max(outside);
-            user_violation = user_violation.max(outside / row.abs().max(scale.min(1.0)));
+            (complementarity, gap) = (larger(complementarity, product), gap + product);
+            violation = larger(violation, outside);
+            user_violation = larger(user_violation, outside / larger(row.abs(), scale.min(1.0)));
         }
         let (unit, steepness) = (form.objective_unit(), max_norm(gradient));
         let size = objective.abs().max(unit);

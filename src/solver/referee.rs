@@ -305,7 +305,7 @@ impl<'a, 'm> Referee<'a, 'm> {
             best.progress = *now;
             primal.clone_into(&mut best.primal);
             best.multipliers.clear();
-            best.multipliers.extend(multipliers.iter().map(|y| y / objective_scale));
+            best.multipliers.extend(multipliers.iter().map(|y| y * objective_scale.recip()));
         }
     }
 

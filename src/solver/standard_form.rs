@@ -147,7 +147,10 @@ impl<'a> StandardForm<'a> {
     }
 
     pub fn given_start(&self) -> impl Iterator<Item = f64> {
-        self.variables.iter().map(|&j| self.structure.start[j as usize] / self.unit(j as usize))
+        let given = |j: usize| {
+            self.units.get(j).map_or(self.structure.start[j], |unit| self.structure.start[j] / unit)
+        };
+        self.variables.iter().map(move |&j| given(j as usize))
     }
 
     pub fn is_warm(&self) -> bool {
@@ -310,7 +313,7 @@ impl<'a> StandardForm<'a> {
             // Rounding can leave an inactive row's multiplier with the wrong sign.
             let bound = kkt::claimed_bound(self.structure.constraints[i as usize], -multiplier);
             self.user.prices[i as usize] =
-                bound.map_or(0.0, |_| -multiplier * scale / self.objective_scale);
+                bound.map_or(0.0, |_| -multiplier * scale * self.objective_scale.recip());
         }
         (&self.user.x, &self.user.prices)
     }

@@ -126,9 +126,12 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
         let n = self.form.variable_count();
         self.has_direction = false;
         for share in SHARES {
-            let values = self.x[..n].iter().chain(&self.rows);
+            let (of_variables, of_rows) = self.program.limits.split_at_mut(n);
+            for ((limit, bounds), x) in of_variables.iter_mut().zip(&self.form.bounds).zip(self.x) {
+                limit.room = Bounds::new(bounds.lower - x, bounds.upper - x);
+            }
             for ((limit, bounds), &value) in
-                self.program.limits.iter_mut().zip(&self.form.bounds).zip(values)
+                of_rows.iter_mut().zip(&self.form.bounds[n..]).zip(&self.rows)
             {
                 let excused = (1.0 - share) * (value - bounds.nearest(value));
                 let origin = value - excused;
