@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use crate::linalg::{max_norm, with_simd};
 use crate::{Error, Result};
 
 pub(crate) fn require(name: &str, value: impl Display, holds: bool, range: &str) -> Result<()> {
@@ -18,11 +17,4 @@ pub(crate) fn require_positive(name: &str, value: f64) -> Result<()> {
 
 pub(crate) fn require_nonnegative(name: &str, value: f64) -> Result<()> {
     require(name, value, value >= 0.0 && value.is_finite(), "a finite number, zero or more")
-}
-
-pub(crate) fn is_finite(values: &[f64]) -> bool {
-    with_simd(
-        #[inline(always)]
-        || max_norm(values).is_finite(),
-    )
 }

@@ -80,6 +80,7 @@ impl<'a> Closures<'a> {
             is_stale: Cell::new(true),
             memo: Memo::default(),
             differences: None,
+            // Room for a small problem's constraints spares it a reallocation.
             values: Vec::with_capacity(16),
         };
         problem.add_block(1, scalar(objective));

@@ -1,6 +1,6 @@
 //! An evaluated point.
 
-use crate::checks::is_finite;
+use crate::linalg::is_finite;
 use crate::problem::expect_finite;
 use crate::unconstrained::{Oracle, Smooth};
 use crate::{Error, Names, Result};

@@ -1,8 +1,8 @@
 //! One step of an update rule at a time.
 
 use super::{Rule, Update};
-use crate::checks::{is_finite, require_positive};
-use crate::linalg::{add_scaled, with_simd};
+use crate::checks::require_positive;
+use crate::linalg::{add_scaled, is_finite, with_simd};
 use crate::problem::expect_length;
 use crate::{Error, Result};
 

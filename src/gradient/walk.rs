@@ -5,8 +5,7 @@ use std::cell::RefCell;
 use super::run::{Iterate, Progress};
 use super::sample::Sample;
 use super::{Batches, FiniteSum, Stepper};
-use crate::checks::is_finite;
-use crate::linalg::max_norm;
+use crate::linalg::{is_finite, max_norm};
 use crate::unconstrained::{Oracle, Smooth};
 use crate::{Error, Result, Statistics, Status};
 

@@ -9,7 +9,7 @@ use super::linearization::Linearization;
 use super::normals::{RELEASED, arbitrary_vector, normalize};
 use super::system::System;
 use crate::equilibration::equilibrate;
-use crate::linalg::{max_norm, sum_norm};
+use crate::linalg::{is_finite, max_norm, sum_norm};
 use crate::sparse::Pattern;
 use crate::{HessianPattern, Result};
 
@@ -135,7 +135,7 @@ impl Faces {
         let entries = self.pattern.entries().zip(&sizes);
         let entries = entries.map(|((i, j), &size)| (i as usize, j as usize, size));
         equilibrate(&mut self.scales, EQUILIBRATION_SWEEPS, entries);
-        max_norm(sizes).is_finite()
+        is_finite(&sizes)
     }
 
     /// Makes `H` this Hessian times `sign`.

@@ -8,7 +8,7 @@ use super::qualifications::{Check, NO_KKT_POINT, Qualifications};
 use super::residuals::{Share, multiplier};
 use super::second_order::{self, SecondOrder};
 use super::{Report, Residuals, TOLERANCE, Verdict, multipliers};
-use crate::linalg::max_norm;
+use crate::linalg::{is_finite, max_norm};
 use crate::problem::expect_length;
 use crate::{Error, Problem, Result, Sense};
 
@@ -169,7 +169,7 @@ pub fn verify(
 
     let evaluation = &local.evaluation;
     let has_values = max_norm(x.iter().chain(&evaluation.values)).is_finite();
-    let has_slopes = has_gradients && max_norm(local.objective_gradient()).is_finite();
+    let has_slopes = has_gradients && is_finite(&local.objective_gradient());
     let verdict = match (report.is_accepted(), source, &second_order) {
         (true, MultiplierSource::Negated, _) => Verdict::OppositeSigns,
         (true, ..) if supplied.is_some() => Verdict::WrongMultipliers,

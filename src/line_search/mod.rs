@@ -7,7 +7,7 @@ use interpolate::{Sample, between, beyond};
 use crate::Result;
 
 /// The share of the fall that the slope predicts which a step must realise.
-const SUFFICIENT_DECREASE: f64 = 1e-4;
+pub(crate) const SUFFICIENT_DECREASE: f64 = 1e-4;
 /// The share of the first slope that may remain after a strong Wolfe search, and after an exact one.
 const WOLFE_SLOPE: f64 = 0.9;
 const EXACT_SLOPE: f64 = 1e-10;

@@ -44,7 +44,7 @@ impl Hints {
     }
 
     fn is_open(self) -> bool {
-        self.0 > EXTREME_SIZE || self.1 * EXTREME_SIZE < 1.0
+        self.1 == 0.0 || self.scale().is_some()
     }
 }
 

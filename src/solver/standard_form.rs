@@ -5,7 +5,7 @@
 
 use super::stopwatch::Stopwatch;
 use crate::kkt::{self, Report};
-use crate::linalg::{AnalysisCache, blank, is_finite};
+use crate::linalg::{AnalysisCache, blank, is_finite, max_norm};
 use crate::sparse::Pattern;
 use crate::{Bounds, Error, Problem, Result, Statistics, Structure};
 
@@ -129,7 +129,7 @@ impl<'a> StandardForm<'a> {
                 // Fixed variables keep these values; the others are overwritten.
                 x: structure.variables.iter().map(|bounds| bounds.lower).collect(),
                 constraints: blank(structure.constraints.len()),
-                prices: blank(structure.constraints.len()),
+                prices: vec![0.0; structure.constraints.len()],
             },
             jacobian,
             variables,
@@ -147,10 +147,7 @@ impl<'a> StandardForm<'a> {
     }
 
     pub fn given_start(&self) -> impl Iterator<Item = f64> {
-        let given = |j: usize| {
-            self.units.get(j).map_or(self.structure.start[j], |unit| self.structure.start[j] / unit)
-        };
-        self.variables.iter().map(move |&j| given(j as usize))
+        self.variables.iter().map(|&j| self.structure.start[j as usize] / self.unit(j as usize))
     }
 
     pub fn is_warm(&self) -> bool {
@@ -189,6 +186,11 @@ impl<'a> StandardForm<'a> {
     /// user's 1, unless that is far above the whole objective.
     pub fn objective_unit(&self) -> f64 {
         self.objective_scale.abs().min(1.0)
+    }
+
+    /// A limit that pushes with less than this, against such a gradient, may as well not be there.
+    pub fn least_force(&self, gradient: &[f64]) -> f64 {
+        kkt::TOLERANCE * max_norm(gradient).max(self.objective_unit())
     }
 
     /// The multipliers that the user's starting shadow prices stand for.
@@ -308,7 +310,6 @@ impl<'a> StandardForm<'a> {
     /// The point and the shadow prices, in the user's own order and units.
     pub fn load_with_prices(&mut self, primal: &[f64], multipliers: &[f64]) -> (&[f64], &[f64]) {
         self.load(primal);
-        self.user.prices.fill(0.0);
         for ((&i, &multiplier), scale) in self.rows.iter().zip(multipliers).zip(&self.row_scales) {
             // Rounding can leave an inactive row's multiplier with the wrong sign.
             let bound = kkt::claimed_bound(self.structure.constraints[i as usize], -multiplier);

@@ -88,7 +88,7 @@ impl<F: Smooth> Line for Path<'_, F> {
                 }
             },
         );
-        x.iter_mut().zip(self.bounds).for_each(|(x, b)| *x = x.max(b.lower).min(b.upper));
+        x.iter_mut().zip(self.bounds).for_each(|(x, b)| *x = b.nearest(*x));
         let (value, has_gradient) = self.function.value(x, gradient)?;
         self.last = (length, value, None);
         self.last.2 = has_gradient.then(|| self.trial_slope());

@@ -2,7 +2,7 @@
 
 use super::{Descent, Direction, Minimizer, Minimum, Objective, Oracle, Smooth};
 use crate::kkt::TOLERANCE;
-use crate::linalg::max_norm;
+use crate::linalg::is_finite;
 use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor, REDUCED_TOLERANCE};
 use crate::problem::{expect_finite, expect_length, validate_bounds};
 use crate::{Error, Iteration, Names, Result, Statistics, Status};
@@ -88,7 +88,7 @@ impl Minimizer {
     /// The start, moved onto the bounds.
     fn first_point(&self, start: &[f64]) -> Result<Vec<f64>> {
         let names = || Names::vector("x", start.len());
-        if !max_norm(start).is_finite() {
+        if !is_finite(start) {
             expect_finite("the start of variable", start, &names())?;
         }
         let Some(bounds) = &self.bounds else { return Ok(start.to_vec()) };

@@ -17,7 +17,8 @@ use super::shortcut::{self, Shortcut};
 use super::standard_form::{Derivatives, StandardForm, Start};
 use crate::curvature::{Update, formulas};
 use crate::kkt::Report;
-use crate::linalg::{add_scaled, blank, max_norm};
+use crate::linalg::{add_scaled, blank, is_finite, max_norm};
+use crate::line_search::SUFFICIENT_DECREASE;
 use crate::{Bounds, Result, Status};
 
 /// The work grows with the cube of the size, and near these limits the barrier catches up.
@@ -29,8 +30,7 @@ const SHARES: [f64; 4] = [1.0, 0.5, 0.1, 0.0];
 const MAX_CONFLICTS: usize = 5;
 /// A step above this share of the point's size shows which variables move alike, not just end alike.
 const LONG_STEP: f64 = 1e-2;
-/// The share of the predicted fall that a step must realise, and the most tries to find one.
-const SUFFICIENT_DECREASE: f64 = 1e-4;
+/// The most tries to find a step that lowers the merit.
 const MAX_TRIALS: usize = 12;
 /// Values of the merit closer than this share of their terms differ by rounding alone.
 const ROUNDING: f64 = 1e-14;
@@ -139,7 +139,7 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
             }
             if self.program.solve() {
                 self.conflicts += usize::from(share < 1.0);
-                self.has_direction = max_norm(self.program.step).is_finite();
+                self.has_direction = is_finite(&self.program.step);
                 break;
             }
         }

@@ -16,7 +16,7 @@ impl<const N: usize> ActiveSet<'_, '_, N> {
     /// on the moves that keep every limit which presses.
     pub(super) fn finds_negative_curvature(&mut self) -> Result<bool> {
         let (n, unit) = (self.form.variable_count(), self.form.objective_unit());
-        let least_force = TOLERANCE * max_norm(self.program.gradient).max(unit);
+        let least_force = self.form.least_force(&self.program.gradient);
         let is_pressing = |limit: &super::Limit<N>| {
             limit.room.is_equality()
                 || limit.multiplier.abs() * max_norm(limit.normal) > least_force

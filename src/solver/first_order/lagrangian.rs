@@ -26,11 +26,12 @@ pub(super) struct Evaluation {
 
 /// How far a row is from the value within its bounds that makes its term least.
 pub(super) fn residual(bounds: Bounds, row: f64, estimate: f64, penalty: f64) -> f64 {
-    let nearest = |value: f64| value.max(bounds.lower).min(bounds.upper);
     if penalty > 0.0 {
-        row - nearest(row + estimate / penalty)
+        row - bounds.nearest(row + estimate / penalty)
     } else {
-        row - claimed_bound(bounds, -estimate).filter(|_| estimate != 0.0).unwrap_or(nearest(row))
+        row - claimed_bound(bounds, -estimate)
+            .filter(|_| estimate != 0.0)
+            .unwrap_or(bounds.nearest(row))
     }
 }
 

@@ -5,7 +5,7 @@ use super::filter::Score;
 use super::iterate::Point;
 use super::newton::Target;
 use crate::Result;
-use crate::linalg::{add_scaled, dot, max_norm};
+use crate::linalg::{add_scaled, dot, is_finite, max_norm};
 
 const MAX_CORRECTIONS: usize = 3;
 /// Each correction must cut the violation to this share, or no more are tried.
@@ -212,7 +212,7 @@ impl PrimalDual<'_, '_> {
                 *gap = actual;
             }
         }
-        if !max_norm(&trial.primal).is_finite() {
+        if !is_finite(&trial.primal) {
             return Ok(Score { violation: f64::NAN, merit: f64::NAN });
         }
         trial.objective = self.form.values(&trial.primal, &mut trial.rows)?;

@@ -5,7 +5,7 @@
 
 use super::newton::Newton;
 use super::saddle::MAX_DRIFT;
-use crate::kkt::{TOLERANCE, claimed_bound};
+use crate::kkt::claimed_bound;
 use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::solver::outer::{Position, Progress};
 use crate::solver::shortcut::Shortcut;
@@ -206,8 +206,7 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
 
     fn may_be_saddle(&mut self) -> Result<bool> {
         // A limit with no force does not stop a move away from it.
-        let least_force =
-            TOLERANCE * max_norm(&self.derivatives.gradient).max(self.form.objective_unit());
+        let least_force = self.form.least_force(&self.derivatives.gradient);
         self.review_rows(least_force);
         self.review_variables(least_force);
         let is_current = self.form.structure.is_quadratic_program
