@@ -31,6 +31,11 @@ impl Differences {
         Self { bounds, typical_sizes, point: start.to_vec(), samples: Default::default() }
     }
 
+    /// With each variable's natural size.
+    pub fn with_sizes(sizes: Vec<f64>, bounds: &[Bounds]) -> Self {
+        Self { point: sizes.clone(), typical_sizes: sizes, ..Self::new(&vec![0.0; bounds.len()], bounds) }
+    }
+
     /// Sets the point for [`Self::column`].
     pub fn move_to(&mut self, x: &[f64]) {
         self.point.copy_from_slice(x);

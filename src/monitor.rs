@@ -2,11 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::kkt::TOLERANCE;
-use crate::{History, Iteration, Method, Observer, Result, Settings, Snapshot, Status};
+use crate::kkt::Stop;
+use crate::{History, Iteration, Method, Observer, Result, Settings, Snapshot};
 
-/// The largest KKT error of a point of reduced accuracy.
-pub(crate) const REDUCED_TOLERANCE: f64 = 1e-4;
 /// A feasible point is diverging once its objective or a variable passes this.
 pub(crate) const DIVERGENCE: f64 = 1e20;
 /// Finite differences cannot be asked for a gradient below this multiple of their error.
@@ -47,12 +45,12 @@ impl<'a> Monitor<'a> {
 
     /// The limit that the run has reached, if any.
     #[inline]
-    pub fn limit(&self, iterations: usize) -> Option<Status> {
+    pub fn limit(&self, iterations: usize) -> Option<Stop> {
         if iterations >= self.settings.max_iter {
-            return Some(Status::IterationLimit);
+            return Some(Stop::IterationLimit);
         }
         let is_late = self.settings.max_time.is_some_and(|limit| self.elapsed() >= limit);
-        is_late.then_some(Status::TimeLimit)
+        is_late.then_some(Stop::TimeLimit)
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -64,14 +62,8 @@ impl<'a> Monitor<'a> {
     }
 }
 
-impl Status {
-    /// What a run that ended with this status may claim, given the KKT error of its point.
-    pub(crate) fn given_error(self, error: f64) -> Self {
-        match self {
-            Self::Optimal if error <= TOLERANCE => self,
-            Self::Optimal | Self::Failed if error <= REDUCED_TOLERANCE => Self::ReducedAccuracy,
-            Self::Optimal => Self::Failed,
-            _ => self,
-        }
-    }
+/// Whether a value has fallen without limit from the `first`. A fall that passes any float's range
+/// needs no other evidence, and a lesser one must dwarf both the first value and 1.
+pub(crate) fn has_run_off(first: f64, value: f64) -> bool {
+    value == f64::NEG_INFINITY || first - value > DIVERGENCE * first.abs().max(1.0)
 }

@@ -1,8 +1,11 @@
 //! The interface between a problem's statement and everything that works on it.
 
+use std::sync::Arc;
+
 use crate::expression::Algebra;
 use crate::linalg::AnalysisCache;
 use crate::sparse::MAX_ENTRIES;
+use crate::units::Units;
 use crate::{Bounds, Error, Names, Result, UserError};
 
 /// A smooth problem with its own derivatives: optimise `f(x)` subject to bounds on `c(x)` and `x`.
@@ -81,6 +84,18 @@ pub trait Problem {
     fn derivative_error(&mut self, _x: &[f64], _shadow_prices: &[f64]) -> Result<f64, UserError> {
         Ok(0.0)
     }
+
+    /// The same for each variable, which matters where their units differ. Unless it is implemented,
+    /// every one is [`Self::derivative_error`].
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        shadow_prices: &[f64],
+        errors: &mut [f64],
+    ) -> Result<(), UserError> {
+        errors.fill(self.derivative_error(x, shadow_prices)?);
+        Ok(())
+    }
 }
 
 /// Whether the objective is to be made small or large.
@@ -137,6 +152,8 @@ pub struct Structure {
     pub(crate) algebra: Option<Algebra>,
     /// Where solves of one compiled problem share their symbolic analysis.
     pub(crate) analysis: Option<AnalysisCache>,
+    /// The natural units of the solve that gave a warm start.
+    pub(crate) units: Option<Arc<Units>>,
 }
 
 /// Where the Lagrangian's Hessian is nonzero.
@@ -182,6 +199,21 @@ impl HessianPattern {
         product
     }
 
+    /// The diagonal of the Hessian with these values, leaving out the products of two different
+    /// directions, or of a direction and a variable.
+    pub(crate) fn diagonal(&self, values: &[f64], variables: usize) -> Vec<f64> {
+        let mut diagonal = vec![0.0; variables + self.directions.len()];
+        for (&(i, _), value) in self.entries.iter().zip(values).filter(|((i, j), _)| i == j) {
+            diagonal[i] += value;
+        }
+        let mut coefficients = values[self.entries.len()..].iter();
+        for (list, k) in self.directions.iter().zip(variables..) {
+            list.iter().zip(&mut coefficients).for_each(|(&j, a)| diagonal[j] += a * a * diagonal[k]);
+        }
+        diagonal.truncate(variables);
+        diagonal
+    }
+
     /// How many numbers [`Problem::hessian`] writes.
     pub fn value_count(&self) -> usize {
         self.entries.len() + self.directions.iter().map(Vec::len).sum::<usize>()
@@ -213,9 +245,27 @@ impl Structure {
             model: None,
             algebra: None,
             analysis: None,
+            units: None,
             variables,
             constraints,
         }
+    }
+
+    /// Whether a variable can move.
+    #[inline]
+    pub(crate) fn is_free(&self, variable: usize) -> bool {
+        !self.variables[variable].is_equality()
+    }
+
+    /// Whether a constraint has a bound.
+    #[inline]
+    pub(crate) fn is_limited(&self, constraint: usize) -> bool {
+        self.constraints[constraint] != Bounds::FREE
+    }
+
+    /// The nearest point that the variables' bounds allow.
+    pub(crate) fn within_bounds(&self, x: &[f64]) -> Vec<f64> {
+        x.iter().zip(&self.variables).map(|(x, b)| x.clamp(b.lower, b.upper)).collect()
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

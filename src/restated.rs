@@ -30,7 +30,7 @@ impl Problem for Restated<'_> {
         self.problem.hessian(x, of, y, out)
     }
 
-    fn derivative_error(&mut self, x: &[f64], prices: &[f64]) -> Result<f64, UserError> {
-        self.problem.derivative_error(x, prices)
+    fn derivative_errors(&mut self, x: &[f64], y: &[f64], out: &mut [f64]) -> Result<(), UserError> {
+        self.problem.derivative_errors(x, y, out)
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn solve_and_explain(
     observer: &mut dyn Observer,
 ) -> Result<Solution> {
     let run = solver::run(problem, settings, observer)?;
-    if run.is_optimal() {
+    if !explain::is_open(&run) {
         return Ok(run);
     }
     let began = Instant::now() - run.statistics().time;
@@ -73,6 +73,7 @@ fn resume(
         start_shadow_prices: None,
         // Giving these keeps the solver from moving the start, and losing feasibility.
         start_bound_prices: Some(vec![0.0; first.x().len()]),
+        units: Some(first.units.clone()),
         ..problem.structure()
     };
     let mut restart = Restated { problem, structure };

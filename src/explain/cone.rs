@@ -7,6 +7,7 @@
 //! Farkas certificate means an irreducible conflict (Gleeson and Ryan's theorem).
 
 use super::echelon::{Echelon, Equation, sum_and_size};
+use super::exact::Exactness;
 use crate::Bounds;
 use crate::linalg::{max_norm, sum_norm};
 
@@ -16,14 +17,17 @@ const NOISE_SHARES: [f64; 2] = [1e-6, 0.0];
 /// Entries that shrink to this share of themselves together would have vanished together, but for
 /// the rough vector's error.
 const TIE: f64 = 1e-6;
-/// In a finished certificate, each equation holds to this share of its terms.
+/// In a finished certificate, each equation holds to this share of its terms. If they are shown not
+/// to cancel exactly, it must hold to the second, which the rounding of the data explains.
 const RESIDUAL_SHARE: f64 = 1e-11;
+const DATA_ROUNDING: f64 = 1e-14;
 /// The gain must be this share of its terms, which rounding cannot explain.
-const GAIN_SHARE: f64 = 1e-9;
+const GAIN_SHARE: f64 = 1e-14;
 /// An edge is taken only if it gains at least this share of what the blend does, for its size.
 const STRENGTH_SHARE: f64 = 0.5;
 
 pub(super) struct Cone {
+    /// Each ends with an unknown of its own, which no other has.
     pub equations: Vec<Equation>,
     /// An unknown `v` gains `v · lower` if positive and `v · upper` if negative, as a multiplier does
     /// in a dual objective. So an infinite side forbids that sign.
@@ -35,6 +39,8 @@ pub(super) struct Certificate {
     pub gain: f64,
     /// Whether no certificate has only some of these nonzeros.
     pub is_minimal: bool,
+    /// Whether it stands for one that holds in exact arithmetic.
+    pub is_exact: bool,
 }
 
 impl Cone {
@@ -52,7 +58,12 @@ impl Cone {
             None => (rough, false),
         };
         let values = scaled.unscale(&values);
-        Some(Certificate { gain: self.checked_gain(&values)?, values, is_minimal })
+        let gain = self.checked_gain(&values, RESIDUAL_SHARE)?;
+        let exactness = self.exactness(&values, max_work);
+        if exactness == Exactness::Refuted {
+            self.checked_gain(&values, DATA_ROUNDING)?;
+        }
+        Some(Certificate { gain, values, is_minimal, is_exact: exactness == Exactness::Proved })
     }
 
     fn rate(&self, unknown: usize, value: f64) -> f64 {
@@ -63,16 +74,16 @@ impl Cone {
         }
     }
 
-    /// The gain, if the values are a certificate. This alone decides what is claimed.
-    fn checked_gain(&self, values: &[f64]) -> Option<f64> {
+    /// The gain, if the values are a certificate to this `share` of each equation's terms.
+    fn checked_gain(&self, values: &[f64], share: f64) -> Option<f64> {
         let (mut gain, mut size) = (0.0, 0.0);
         for (k, &value) in values.iter().enumerate() {
             gain += value * self.rate(k, value);
-            size += value.abs() * self.rate(k, value).abs().max(1.0);
+            size += (value * self.rate(k, value)).abs();
         }
         let holds = |equation: &Equation| {
             let (sum, size) = sum_and_size(equation, values);
-            sum.abs() <= RESIDUAL_SHARE * size
+            sum.abs() <= share * size
         };
         (gain > GAIN_SHARE * size && self.equations.iter().all(holds)).then_some(gain)
     }
@@ -91,7 +102,7 @@ impl Scaled<'_> {
     }
 
     fn strength(&self, values: &[f64]) -> Option<f64> {
-        Some(self.cone.checked_gain(&self.unscale(values))? / sum_norm(values))
+        Some(self.cone.checked_gain(&self.unscale(values), RESIDUAL_SHARE)? / sum_norm(values))
     }
 
     fn is_forbidden(&self, unknown: usize, value: f64) -> bool {

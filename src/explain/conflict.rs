@@ -16,6 +16,8 @@ pub(super) enum Feasibility {
     Feasible(Vec<f64>),
     /// The point of least violation, and the conflict.
     Infeasible(Vec<f64>, Conflict),
+    /// The point of least violation, with no evidence that less is impossible.
+    Unknown(Vec<f64>),
 }
 
 /// Minimises the violation from each start in turn, until one leads to a feasible point or a proof.
@@ -25,10 +27,10 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     let (mut priced, mut proof) = (least.clone(), None);
     for (turn, start) in starts.iter().enumerate() {
         let attempt = search.least_violation(&rows, start)?;
-        if attempt.is_feasible {
+        proof = if attempt.is_clean { None } else { prove(search, &attempt.prices)? };
+        if attempt.is_feasible && proof.is_none() {
             return Ok(Feasibility::Feasible(attempt.x));
         }
-        proof = prove(search, &attempt.prices)?;
         if attempt.violation <= least.violation {
             least = attempt.clone();
         }
@@ -45,10 +47,19 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     let linear: Vec<_> = rows.iter().copied().filter(|&i| search.is_linear[i]).collect();
     if proof.is_none() && linear.len() < rows.len() {
         let attempt = search.least_violation(&linear, &least.x)?;
-        proof = if attempt.is_feasible { None } else { prove(search, &attempt.prices)? };
+        proof = if attempt.is_clean { None } else { prove(search, &attempt.prices)? };
     }
-    let conflict = proof.map_or_else(|| narrow(search, priced), Ok)?;
-    Ok(Feasibility::Infeasible(least.x, Conflict { total_violation: least.violation, ..conflict }))
+    if proof.is_none() && priced.is_stationary && !search.has_only_linear_rows() {
+        // Linear constraints that conflict have a certificate, so local evidence needs a curved one.
+        let conflict = narrow(search, priced)?;
+        let mut constraints = conflict.members.iter().filter(|member| member.kind == MemberKind::Constraint);
+        proof = constraints.any(|member| !search.is_linear[member.index]).then_some(conflict);
+    }
+    let total_violation = least.total_violation;
+    Ok(match proof {
+        Some(conflict) => Feasibility::Infeasible(least.x, Conflict { total_violation, ..conflict }),
+        None => Feasibility::Unknown(least.x),
+    })
 }
 
 /// Makes a Farkas certificate of the linear rows' prices, if they are near one.
@@ -69,11 +80,20 @@ fn prove(search: &mut Search, prices: &[f64]) -> Result<Option<Conflict>> {
     for (j, equation) in equations.iter_mut().enumerate() {
         rough[m + j] = -sum_and_size(equation, prices).0;
         equation.push((m + j, 1.0));
+        equation.iter_mut().for_each(|entry| entry.1 *= search.units.variables[j]);
     }
     let cone = Cone { equations, rates: [&limits[..], &structure.variables].concat() };
-    Ok(cone.certify(&rough, search.max_work()).map(|certificate| Conflict {
+    let Some(certificate) = cone.certify(&rough, search.max_work()) else { return Ok(None) };
+    let margin = certificate.gain / max_norm(&certificate.values);
+    // What is left of each variable's terms could make up the margin, if the variable were large enough.
+    let left = |(equation, unit): (&Vec<(usize, f64)>, &f64)| {
+        let (sum, size) = sum_and_size(equation, &certificate.values);
+        (sum.abs() + equation.len() as f64 * f64::EPSILON * size) / unit
+    };
+    let radius = certificate.gain / cone.equations.iter().zip(&search.units.variables).map(left).sum::<f64>();
+    Ok(Some(Conflict {
         members: members(structure, &certificate.values),
-        evidence: Evidence::Farkas { margin: certificate.gain / max_norm(&certificate.values) },
+        evidence: if certificate.is_exact { Evidence::Farkas { margin } } else { Evidence::Within { radius } },
         is_irreducible: certificate.is_minimal,
         total_violation: 0.0,
     }))
@@ -84,13 +104,9 @@ fn narrow(search: &mut Search, mut attempt: Attempt) -> Result<Conflict> {
     let m = search.is_linear.len();
     let mut rows = search.all_rows();
     let mut needed = vec![false; m];
-    let mut is_irreducible = attempt.is_stationary;
-    if attempt.is_stationary {
-        keep_priced(&mut rows, &attempt, m);
-    }
-    while attempt.is_stationary
-        && let Some(&trial) = rows.iter().find(|&&i| !needed[i])
-    {
+    let mut is_irreducible = true;
+    keep_priced(search, &mut rows, &attempt);
+    while let Some(&trial) = rows.iter().find(|&&i| !needed[i]) {
         if search.is_spent() {
             is_irreducible = false;
             break;
@@ -100,34 +116,32 @@ fn narrow(search: &mut Search, mut attempt: Attempt) -> Result<Conflict> {
         needed[trial] = true;
         if !without.is_feasible && without.is_stationary {
             (rows, attempt) = (others, without);
-            keep_priced(&mut rows, &attempt, m);
+            keep_priced(search, &mut rows, &attempt);
         } else {
             is_irreducible &= without.is_feasible;
         }
     }
 
     let mut prices = vec![0.0; attempt.prices.len()];
-    if attempt.is_stationary {
-        rows.iter().for_each(|&i| prices[i] = attempt.prices[i]);
-        let noise = NOISE_SHARE * max_norm(&attempt.prices);
-        let bounds = prices.iter_mut().zip(&attempt.prices).skip(m);
-        bounds.filter(|(_, price)| price.abs() > noise).for_each(|(kept, price)| *kept = *price);
-    } else {
-        // With no prices to trust, the violated rows are all that can be named.
-        for i in rows {
-            let bounds = search.structure.constraints[i];
-            let value = attempt.values[i];
-            prices[i] = value.clamp(bounds.lower, bounds.upper) - value;
-        }
-    }
+    rows.iter().for_each(|&i| prices[i] = attempt.prices[i]);
+    let forces = forces(search, &attempt);
+    let noise = NOISE_SHARE * max_norm(&forces);
+    (m..prices.len()).filter(|&k| forces[k] > noise).for_each(|k| prices[k] = attempt.prices[k]);
     let members = members(search.structure, &prices);
     Ok(Conflict { members, evidence: Evidence::Local, is_irreducible, total_violation: 0.0 })
 }
 
+/// The size of each price, in natural units.
+fn forces(search: &Search, attempt: &Attempt) -> Vec<f64> {
+    let sizes = search.units.rows.iter().chain(&search.units.variables);
+    attempt.prices.iter().zip(sizes).map(|(price, size)| (price * size).abs()).collect()
+}
+
 /// Keeps the rows that have a price, the least first, since those are likeliest to be spare.
-fn keep_priced(rows: &mut Vec<usize>, attempt: &Attempt, constraints: usize) {
-    let size = |i: usize| attempt.prices[i].abs();
-    let noise = NOISE_SHARE * max_norm(&attempt.prices[..constraints]);
+fn keep_priced(search: &Search, rows: &mut Vec<usize>, attempt: &Attempt) {
+    let forces = forces(search, attempt);
+    let size = |i: usize| forces[i];
+    let noise = NOISE_SHARE * max_norm(&forces[..search.is_linear.len()]);
     rows.retain(|&i| size(i) > noise);
     rows.sort_by(|&a, &b| size(a).total_cmp(&size(b)));
 }

@@ -1,10 +1,10 @@
 //! Where a solve was heading when its iterates diverged.
 
-use super::linear::within_bounds;
 use super::search::Search;
 use crate::explanation::{Divergence, Explanation, Movement, Ray, Waypoint};
-use crate::kkt::TOLERANCE;
+use crate::kkt::{ROUNDING, TOLERANCE};
 use crate::linalg::max_norm;
+use crate::monitor::DIVERGENCE;
 use crate::{Result, Structure};
 
 /// A variable that moves less than this share of the fastest one is taken to stand still.
@@ -12,6 +12,14 @@ const STILL_SHARE: f64 = 1e-6;
 /// A ray is tried at distances that grow by this factor, to this multiple of the solver's own.
 const STRIDE: f64 = 10.0;
 const REACH: f64 = 1e6;
+/// A direction that no linear constraint blocks and no function curves in is tried to this many
+/// natural sizes. Beyond, its own rounding shows.
+pub(super) const FLAT_REACH: f64 = 1e13;
+
+/// The length of a move, in the natural size of the variable that moves most.
+pub(super) fn length(search: &Search, step: &[f64]) -> f64 {
+    max_norm(step.iter().zip(&search.units.variables).map(|(change, size)| change / size))
+}
 
 /// A ray from the feasible `origin` if one holds up, and otherwise the feasible points along `trail` to
 /// `last`, the solver's final point.
@@ -23,11 +31,15 @@ pub(super) fn follow(
 ) -> Result<Option<Explanation>> {
     let structure = search.structure;
     let shift = difference(last, &origin);
-    let distance = max_norm(&shift);
-    let moving = |&d: &f64| if d.abs() > STILL_SHARE * distance { d } else { 0.0 };
-    let movements = movements(structure, &shift.iter().map(moving).collect::<Vec<_>>());
+    let distance = length(search, &shift);
+    let moving = |(&d, size): (&f64, &f64)| if d.abs() > STILL_SHARE * distance * size { d } else { 0.0 };
+    let movements = movements(structure, &shift.iter().zip(&search.units.variables).map(moving).collect::<Vec<_>>());
     let ray = Ray { origin, movements, is_proved: false };
-    if holds_up(search, &ray, REACH * distance.max(1.0))? {
+    // A linear program that is unbounded has a ray that can be proved.
+    let is_linear = structure.is_quadratic_program && structure.hessian.as_ref().is_some_and(|h| h.entries.is_empty());
+    if is_linear {
+        return Ok(None);
+    } else if holds_up(search, &ray, (REACH * distance).max(DIVERGENCE))? {
         return Ok(Some(Explanation::Ray(ray)));
     }
 
@@ -49,27 +61,31 @@ pub(super) fn follow(
     Ok(Some(Explanation::Divergence(Divergence { points, movements })))
 }
 
-/// Whether the ray is feasible at each distance tried, and the objective improves and never worsens.
-fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<bool> {
+/// Whether the ray is feasible at each distance tried, up to `reach` natural sizes, and the objective
+/// never worsens and is still improving at the end.
+pub(super) fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<bool> {
     let (structure, direction) = (search.structure, ray.direction());
-    let (mut first, mut previous) = (None, None);
+    let unit = length(search, &direction).recip();
+    let (mut previous, mut is_improving) = (None, false);
     let distances = std::iter::successors(Some(1.0), |distance| Some(STRIDE * distance));
     for distance in [0.0].into_iter().chain(distances.take_while(|&distance| distance < reach)) {
-        let x: Vec<_> = ray.origin.iter().zip(&direction).map(|(x, d)| x + distance * d).collect();
-        if search.is_late() || within_bounds(structure, &x) != x {
+        let x: Vec<_> = ray.origin.iter().zip(&direction).map(|(x, d)| x + distance * unit * d).collect();
+        if search.is_late() || structure.within_bounds(&x) != x {
             return Ok(false);
         }
         let Some(point) = waypoint(search, x)? else { return Ok(false) };
-        if previous.as_ref().is_some_and(|old| gain(structure, old, &point) < 0.0) {
-            return Ok(false);
+        if let Some(old) = &previous {
+            is_improving = gain(structure, old, &point) > 0.0;
+            if gain(structure, &point, old) > 0.0 {
+                return Ok(false);
+            }
         }
-        first.get_or_insert_with(|| point.clone());
         // Beyond an overflow there is nothing more to see.
         if previous.insert(point).objective.is_infinite() {
             break;
         }
     }
-    Ok(first.zip(previous).is_some_and(|(first, last)| gain(structure, &first, &last) > 0.0))
+    Ok(is_improving)
 }
 
 /// The point, if it is feasible and has an objective.
@@ -79,11 +95,13 @@ fn waypoint(search: &mut Search, x: Vec<f64>) -> Result<Option<Waypoint>> {
     Ok(is_sound.then_some(Waypoint { x, objective: report.objective }))
 }
 
+/// How much better the new point is, beyond rounding.
 fn gain(structure: &Structure, old: &Waypoint, new: &Waypoint) -> f64 {
-    structure.sense.sign() * (old.objective - new.objective)
+    let rounding = ROUNDING * old.objective.abs().min(new.objective.abs());
+    structure.sense.sign() * (old.objective - new.objective) - rounding
 }
 
-fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
+pub(super) fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
     to.iter().zip(from).map(|(to, from)| to - from).collect()
 }
 

@@ -1,18 +1,30 @@
 //! The problem of violating some constraints as little as possible.
 
+use std::sync::Arc;
+
+use crate::linalg::max_norm;
+use crate::units::Units;
 use crate::{Bounds, HessianPattern, Problem, Structure, UserError};
 
 /// The violation is flat in most directions, where a Newton step has no length. This curvature gives
 /// it one. It is added to the Hessian alone, so it shortens steps and moves no minimum.
 const DAMPING: f64 = 1e-8;
 
-/// Minimise `Σ e` subject to `lower <= c(x) ± e <= upper` and `e >= 0`, with an elastic variable `e`
+/// What each row's violation counts for: 1, or its share of a natural size where those are far from 1.
+pub(super) fn weights(units: &Units) -> impl Fn(usize) -> f64 {
+    let are_ordinary = units.are_ordinary();
+    move |row| if are_ordinary { 1.0 } else { units.rows[row].recip() }
+}
+
+/// Minimise `Σ weight·e` subject to `lower <= c(x) ± e <= upper` and `e >= 0`, with an elastic variable `e`
 /// for each finite side of the chosen rows. The variables' bounds stay hard.
 pub(super) struct Elastic<'a> {
     problem: &'a mut dyn Problem,
     original: &'a Structure,
     rows: &'a [usize],
-    start: Vec<f64>,
+    /// Its origin is the start.
+    units: Arc<Units>,
+    costs: Vec<f64>,
     is_linear: bool,
     /// Each elastic variable's place in `rows`, and its sign there.
     elastics: Vec<(usize, f64)>,
@@ -28,6 +40,7 @@ impl<'a> Elastic<'a> {
     pub fn new(
         problem: &'a mut dyn Problem,
         original: &'a Structure,
+        units: &Units,
         rows: &'a [usize],
         is_linear: bool,
         from: &[f64],
@@ -45,6 +58,14 @@ impl<'a> Elastic<'a> {
                 }
             }
         }
+        let weight = weights(units);
+        let sizes = elastics.iter().map(|&(place, _)| units.rows[rows[place]]);
+        let units = Arc::new(Units {
+            variables: units.variables.iter().copied().chain(sizes).collect(),
+            rows: rows.iter().map(|&i| units.rows[i]).collect(),
+            objective: max_norm(rows.iter().map(|&i| weight(i) * units.rows[i])),
+            origin: start,
+        });
         let entries = original.jacobian.iter().enumerate();
         Self {
             entries: entries.filter_map(|(at, &(i, _))| Some((places[i]?, at))).collect(),
@@ -53,7 +74,8 @@ impl<'a> Elastic<'a> {
             problem,
             original,
             rows,
-            start,
+            units,
+            costs: elastics.iter().map(|&(place, _)| weight(rows[place])).collect(),
             is_linear,
             elastics,
             values,
@@ -86,12 +108,13 @@ impl Problem for Elastic<'_> {
         let mut jacobian: Vec<_> =
             self.entries.iter().map(|&(place, at)| (place, original.jacobian[at].1)).collect();
         // A variable that none of the rows holds stays where it is.
-        let mut variables: Vec<_> = self.start[..n].iter().map(|&x| Bounds::from(x)).collect();
+        let mut variables: Vec<_> = self.units.origin[..n].iter().map(|&x| Bounds::from(x)).collect();
         jacobian.iter().for_each(|&(_, j)| variables[j] = original.variables[j]);
-        variables.resize(self.start.len(), (0.0..).into());
+        variables.resize(self.units.origin.len(), (0.0..).into());
         jacobian.extend(self.elastics.iter().enumerate().map(|(k, &(place, _))| (place, n + k)));
         Structure {
-            start: self.start.clone(),
+            start: self.units.origin.clone(),
+            units: Some(self.units.clone()),
             jacobian,
             hessian: self.hessian_pattern(),
             ..Structure::new(
@@ -108,7 +131,7 @@ impl Problem for Elastic<'_> {
         for (&(place, sign), amount) in self.elastics.iter().zip(amounts) {
             constraints[place] += sign * amount;
         }
-        Ok(amounts.iter().sum())
+        Ok(crate::linalg::dot(amounts, &self.costs))
     }
 
     fn derivatives(
@@ -120,7 +143,7 @@ impl Problem for Elastic<'_> {
         let n = self.gradient.len();
         self.problem.derivatives(&x[..n], &mut self.gradient, &mut self.jacobian)?;
         gradient[..n].fill(0.0);
-        gradient[n..].fill(1.0);
+        gradient[n..].copy_from_slice(&self.costs);
         let kept = self.entries.iter().map(|&(_, at)| self.jacobian[at]);
         let slopes = kept.chain(self.elastics.iter().map(|&(_, sign)| sign));
         jacobian.iter_mut().zip(slopes).for_each(|(entry, slope)| *entry = slope);
@@ -135,7 +158,9 @@ impl Problem for Elastic<'_> {
         values: &mut [f64],
     ) -> Result<(), UserError> {
         let (damping, values) = values.split_at_mut(self.gradient.len());
-        damping.fill(objective * DAMPING);
+        for (entry, size) in damping.iter_mut().zip(&self.units.variables) {
+            *entry = objective * DAMPING * self.units.objective / (size * size);
+        }
         if self.is_linear {
             return Ok(());
         }
@@ -143,8 +168,10 @@ impl Problem for Elastic<'_> {
         self.problem.hessian(&x[..self.gradient.len()], 0.0, &self.values, values)
     }
 
-    fn derivative_error(&mut self, x: &[f64], shadow_prices: &[f64]) -> Result<f64, UserError> {
-        self.spread(shadow_prices);
-        self.problem.derivative_error(&x[..self.gradient.len()], &self.values)
+    fn derivative_errors(&mut self, x: &[f64], prices: &[f64], out: &mut [f64]) -> Result<(), UserError> {
+        let n = self.gradient.len();
+        self.spread(prices);
+        out[n..].fill(0.0);
+        self.problem.derivative_errors(&x[..n], &self.values, &mut out[..n])
     }
 }

@@ -1,7 +1,9 @@
 //! What is known to be linear in a problem, and its coefficients.
 
-use super::echelon::Equation;
-use crate::{Bounds, Error, Problem, Result, Structure};
+use super::echelon::{Equation, sum_and_size};
+use crate::evaluation::{Evaluation, Slopes};
+use crate::kkt::ROUNDING;
+use crate::{Bounds, Problem, Result, Structure};
 
 /// Which constraints are linear by their formulas, or by the problem's promise.
 pub(super) fn linear_rows(structure: &Structure) -> Vec<bool> {
@@ -15,32 +17,32 @@ pub(super) fn linear_rows(structure: &Structure) -> Vec<bool> {
 
 /// A problem's first-order expansion, which is exact for its linear rows.
 pub(super) struct Expansion {
-    /// The point within the bounds that is nearest zero, where constants suffer least rounding.
     pub point: Vec<f64>,
     pub gradient: Vec<f64>,
     pub rows: Vec<Equation>,
-    /// The limits on each row times the point, with its constant moved over.
+    /// The limits on each row times the point, with its constant moved over, and widened by the
+    /// rounding of that.
     pub limits: Vec<Bounds>,
 }
 
 impl Expansion {
+    /// At the point within the bounds that is nearest zero, where constants suffer least rounding.
     pub fn new(problem: &mut dyn Problem, structure: &Structure) -> Result<Self> {
-        let point = within_bounds(structure, &vec![0.0; structure.variables.len()]);
-        let mut constants = vec![0.0; structure.constraints.len()];
-        let mut gradient = vec![0.0; point.len()];
-        let mut slopes = vec![0.0; structure.jacobian.len()];
-        problem.values(&point, &mut constants).map_err(Error::Evaluation)?;
-        problem.derivatives(&point, &mut gradient, &mut slopes).map_err(Error::Evaluation)?;
-        let mut rows = vec![Vec::new(); constants.len()];
-        for (&(i, j), &slope) in structure.jacobian.iter().zip(&slopes) {
-            rows[i].push((j, slope));
-            constants[i] -= slope * point[j];
-        }
+        Self::at(problem, structure, structure.within_bounds(&vec![0.0; structure.variables.len()]))
+    }
+
+    pub fn at(problem: &mut dyn Problem, structure: &Structure, point: Vec<f64>) -> Result<Self> {
+        let Evaluation { values, slopes: Slopes { gradient, jacobian }, .. } =
+            Evaluation::new(problem, structure, &point)?;
+        let mut rows = vec![Vec::new(); values.len()];
+        structure.jacobian.iter().zip(jacobian).for_each(|(&(i, j), slope)| rows[i].push((j, slope)));
         rows.iter_mut().for_each(merge_repeats);
-        let shifted = |(bounds, constant): (&Bounds, f64)| {
-            Bounds::new(bounds.lower - constant, bounds.upper - constant)
+        let shifted = |((bounds, value), row): ((&Bounds, f64), &Equation)| {
+            let (sum, size) = sum_and_size(row, &point);
+            let (constant, doubt) = (value - sum, ROUNDING * (size + value.abs()));
+            Bounds::new(bounds.lower - constant - doubt, bounds.upper - constant + doubt)
         };
-        let limits = structure.constraints.iter().zip(constants).map(shifted).collect();
+        let limits = structure.constraints.iter().zip(values).zip(&rows).map(shifted).collect();
         Ok(Self { point, gradient, rows, limits })
     }
 }
@@ -51,9 +53,4 @@ pub(super) fn merge_repeats(equation: &mut Equation) {
     let sums = equation.chunk_by(|a, b| a.0 == b.0);
     let sums = sums.map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
     *equation = sums.filter(|entry| entry.1 != 0.0).collect();
-}
-
-/// The nearest point that the variables' bounds allow.
-pub(super) fn within_bounds(structure: &Structure, x: &[f64]) -> Vec<f64> {
-    x.iter().zip(&structure.variables).map(|(x, b)| x.clamp(b.lower, b.upper)).collect()
 }

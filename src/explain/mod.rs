@@ -5,34 +5,48 @@ mod conflict;
 mod divergence;
 mod echelon;
 mod elastic;
+mod exact;
 mod interrupt;
 mod linear;
 mod recession;
 mod search;
 
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 use conflict::Feasibility;
 use interrupt::Interrupt;
 pub(crate) use search::usable;
-use search::{MAX_SIDE_ITERATIONS, Search};
+use search::{MAX_SIDE_ITERATIONS, Search, is_suspect};
 
 use crate::convexity::Tape;
 use crate::explanation::{Conflict, Evidence, Explanation, Ray};
+use crate::kkt::TOLERANCE;
 use crate::{Observer, Problem, Result, Settings, Solution, Status, Structure};
 
 pub(crate) enum Finding {
     /// The solution, with whatever evidence and change of verdict the search came to.
     Settled(Solution),
-    /// The solver called the problem infeasible, but this failed solution's point is feasible.
+    /// The solver found no feasible point, but this failed solution's point is feasible.
     Feasible(Solution),
 }
 
-/// A verdict, its point and what proves it.
-type Proof = (Status, Vec<f64>, Explanation);
+/// A point this many natural sizes from the start may be on its way to infinity.
+const FAR: f64 = 1e3;
 
-/// Looks into a run that found no optimum. `began` is when the time limit started.
+/// Whether a run's outcome calls for a search.
+pub(crate) fn is_open(run: &Solution) -> bool {
+    let (absolute, relative) = (run.kkt().absolute.feasibility, run.kkt().relative.feasibility);
+    match run.status() {
+        Status::Infeasible | Status::Unbounded | Status::Failed => true,
+        // A low limit asks for a quick answer. Reaching a high one suggests there is no optimum.
+        Status::IterationLimit => run.statistics().iterations >= MAX_SIDE_ITERATIONS,
+        Status::Optimal => absolute > TOLERANCE && is_suspect(absolute, relative),
+        Status::ReducedAccuracy => is_suspect(absolute, relative),
+        _ => false,
+    }
+}
+
+/// Looks into a run that may have no optimum. `began` is when the time limit started.
 pub(crate) fn examine(
     problem: &mut dyn Problem,
     settings: &Settings,
@@ -40,24 +54,13 @@ pub(crate) fn examine(
     observer: &mut dyn Observer,
     solution: Solution,
 ) -> Result<Finding> {
-    let iterations = solution.statistics().iterations;
-    let is_open = match solution.status() {
-        Status::Infeasible | Status::Unbounded | Status::Failed => true,
-        // A low limit asks for a quick answer. Reaching a high one suggests there is no optimum.
-        Status::IterationLimit => iterations >= MAX_SIDE_ITERATIONS,
-        _ => false,
-    };
-    if !is_open {
+    if !is_open(&solution) {
         return Ok(Finding::Settled(solution));
     }
-    let structure = trusted_structure(problem);
+    let (structure, iterations) = (trusted_structure(problem), solution.statistics().iterations);
     let interrupt = Interrupt::new(observer, &solution, began);
-    let search = &mut Search::new(problem, &structure, settings, interrupt, iterations);
-    let finding = match solution.status() {
-        Status::Infeasible => examine_infeasible(search, solution.clone())?,
-        Status::Unbounded => Finding::Settled(examine_unbounded(search, solution.clone())?),
-        _ => Finding::Settled(examine_undecided(search, solution.clone())?),
-    };
+    let search = &mut Search::new(problem, &structure, &solution.units, settings, interrupt, iterations);
+    let finding = investigate(search, solution.clone())?;
     Ok(if search.is_stopped() { Finding::Settled(solution.stopped()) } else { finding })
 }
 
@@ -71,77 +74,57 @@ fn trusted_structure(problem: &mut dyn Problem) -> Structure {
     structure
 }
 
-fn examine_infeasible(search: &mut Search, run: Solution) -> Result<Finding> {
-    Ok(match conflict::investigate(search, &[run.x(), &start(search.structure)])? {
-        Feasibility::Feasible(x) => {
-            Finding::Feasible(revised(search, run, Status::Failed, &x, None)?)
-        }
-        Feasibility::Infeasible(x, conflict) => {
-            let explanation = Some(Explanation::Conflict(conflict));
-            Finding::Settled(revised(search, run, Status::Infeasible, &x, explanation)?)
-        }
-    })
-}
-
-fn examine_unbounded(search: &mut Search, run: Solution) -> Result<Solution> {
-    let origin = match seek_proof(search, &run)? {
-        ControlFlow::Break((status, x, proof)) => {
-            return revised(search, run, status, &x, Some(proof));
-        }
-        ControlFlow::Continue(origin) => origin,
-    };
-    let (last, explanation) =
-        (run.x().to_vec(), divergence::follow(search, origin, &run.trail, run.x())?);
-    // Iterates that diverge with no better feasible points to show for it are the solver's failure.
-    let status = if explanation.is_some() { Status::Unbounded } else { Status::Failed };
-    revised(search, run, status, &last, explanation)
-}
-
-/// Only a proof can give a verdict to a run that reached none.
-fn examine_undecided(search: &mut Search, run: Solution) -> Result<Solution> {
-    if search.has_only_linear_rows()
-        && let ControlFlow::Break((status, x, proof)) = seek_proof(search, &run)?
-    {
-        return revised(search, run, status, &x, Some(proof));
+fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
+    let (status, start) = (run.status(), search.units.origin.clone());
+    let is_violated = run.kkt().relative.feasibility > TOLERANCE;
+    let is_far = divergence::length(search, &divergence::difference(run.x(), &start)) > FAR;
+    let is_blocked = status == Status::Infeasible || status == Status::Failed && is_violated;
+    let may_diverge = status == Status::Unbounded
+        || !matches!(status, Status::Optimal | Status::ReducedAccuracy) && (is_far || search.structure.is_quadratic_program);
+    if !(is_blocked || may_diverge || search.is_linear.contains(&true)) {
+        return Ok(Finding::Settled(run));
     }
-    Ok(run)
-}
 
-/// A proof, or else the most nearly feasible point.
-fn seek_proof(search: &mut Search, run: &Solution) -> Result<ControlFlow<Proof, Vec<f64>>> {
-    // Far out, rounding hides violations, so the user's start is tried first.
-    Ok(match conflict::investigate(search, &[&start(search.structure), run.x()])? {
-        Feasibility::Infeasible(x, Conflict { evidence: Evidence::Local, .. }) => {
-            ControlFlow::Continue(x)
+    // Far out, rounding hides violations, so there the start is tried first.
+    let starts: [&[f64]; 2] = if is_far || !is_blocked { [&start, run.x()] } else { [run.x(), &start] };
+    let (origin, is_feasible) = match conflict::investigate(search, &starts)? {
+        // Only a proof can overrule a run that was not blocked.
+        Feasibility::Infeasible(x, Conflict { evidence: Evidence::Local, .. }) if !is_blocked => (x, false),
+        Feasibility::Infeasible(x, conflict) => {
+            return revised(search, run, &x, Some(Explanation::Conflict(conflict))).map(Finding::Settled);
         }
-        Feasibility::Infeasible(x, proof) => {
-            ControlFlow::Break((Status::Infeasible, x, Explanation::Conflict(proof)))
-        }
-        Feasibility::Feasible(x) => match recession::improving_direction(search)? {
-            None => ControlFlow::Continue(x),
-            Some(direction) => {
-                let movements = divergence::movements(search.structure, &direction);
-                let ray = Ray { origin: x.clone(), movements, is_proved: true };
-                ControlFlow::Break((Status::Unbounded, x, Explanation::Ray(ray)))
-            }
-        },
+        Feasibility::Unknown(x) => (x, false),
+        Feasibility::Feasible(x) => (x, true),
+    };
+    if is_feasible && may_diverge && let Some(ray) = flat_ray(search, &origin, run.x())? {
+        return revised(search, run, &origin, Some(Explanation::Ray(ray))).map(Finding::Settled);
+    }
+    Ok(if status == Status::Unbounded {
+        let last = run.x().to_vec();
+        let evidence = divergence::follow(search, origin, &run.trail, &last)?;
+        Finding::Settled(revised(search, run, &last, evidence)?)
+    } else if is_blocked {
+        let failed = revised(search, run, &origin, None)?;
+        if is_feasible { Finding::Feasible(failed) } else { Finding::Settled(failed) }
+    } else {
+        Finding::Settled(run)
     })
 }
 
-fn start(structure: &Structure) -> Vec<f64> {
-    linear::within_bounds(structure, &structure.start)
+/// A ray from a feasible point, in a direction that nothing blocks or curves in at `far`.
+fn flat_ray(search: &mut Search, origin: &[f64], far: &[f64]) -> Result<Option<Ray>> {
+    let Some((direction, is_proved)) = recession::improving_direction(search, far)? else { return Ok(None) };
+    let movements = divergence::movements(search.structure, &direction);
+    let ray = Ray { origin: origin.to_vec(), movements, is_proved };
+    let is_program = search.structure.is_quadratic_program;
+    Ok((is_program || divergence::holds_up(search, &ray, divergence::FLAT_REACH)?).then_some(ray))
 }
 
-/// The same run with another verdict and point. The solver's prices would mean nothing there.
-fn revised(
-    search: &mut Search,
-    run: Solution,
-    status: Status,
-    x: &[f64],
-    explanation: Option<Explanation>,
-) -> Result<Solution> {
-    let mut solution =
-        Solution::new(status, search.report(x)?, *run.statistics(), search.structure.clone());
-    (solution.history, solution.explanation) = (run.history, explanation);
+/// The same run with this evidence and point. The solver's prices would mean nothing there.
+fn revised(search: &mut Search, run: Solution, x: &[f64], evidence: Option<Explanation>) -> Result<Solution> {
+    let status = run.status().given(evidence.as_ref());
+    let (report, structure) = (search.report(x)?, search.structure.clone());
+    let mut solution = Solution::new(status, report, *run.statistics(), structure, run.units);
+    (solution.history, solution.explanation) = (run.history, evidence);
     Ok(solution)
 }

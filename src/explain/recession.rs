@@ -1,36 +1,53 @@
-//! Proving a linear or quadratic program unbounded.
+//! Directions in which nothing blocks a move and nothing curves.
 
 use super::cone::Cone;
 use super::echelon::{Equation, sum_and_size};
 use super::linear::{Expansion, merge_repeats};
 use super::search::Search;
 use crate::expression::{Formulas, Function, Graph, Node};
-use crate::linalg::max_norm;
+use crate::linalg::{is_finite, max_norm};
+use crate::units::power_of_two;
 use crate::{Bounds, CompiledProblem, Error, HessianPattern, Result, Structure};
 
-/// A direction that no constraint or bound blocks, in which the objective falls and is not curved.
-/// A feasible convex program is unbounded exactly when it has one.
-pub(super) fn improving_direction(search: &mut Search) -> Result<Option<Vec<f64>>> {
-    let structure = search.structure;
+/// A direction that no constraint or bound blocks, in which the objective falls and no function is
+/// curved, and whether all that is proved. A feasible convex quadratic program is unbounded exactly
+/// when it has one. Any other problem is expanded at `far`, where terms that fade have done so.
+pub(super) fn improving_direction(search: &mut Search, far: &[f64]) -> Result<Option<(Vec<f64>, bool)>> {
+    let (structure, units) = (search.structure, &search.units.variables);
     let is_program = structure.is_quadratic_program && search.has_only_linear_rows();
-    let Some(pattern) = structure.hessian.as_ref().filter(|_| is_program) else { return Ok(None) };
-    let Expansion { point, gradient, mut rows, .. } = Expansion::new(search.problem, structure)?;
-    let mut hessian = vec![0.0; pattern.value_count()];
-    let no_weights = vec![0.0; rows.len()];
-    search.problem.hessian(&point, 1.0, &no_weights, &mut hessian).map_err(Error::Evaluation)?;
-
+    let Some(pattern) = structure.hessian.as_ref() else { return Ok(None) };
+    let Expansion { point, gradient, mut rows, .. } = match is_program {
+        true => Expansion::new(search.problem, structure)?,
+        false => Expansion::at(search.problem, structure, far.to_vec())?,
+    };
     let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
-    rows.extend(flatness(pattern, &hessian, point.len()));
+    let mut hessian = vec![0.0; pattern.value_count()];
+    let mut weights = vec![0.0; rows.len()];
+    search.problem.hessian(&point, 1.0, &weights, &mut hessian).map_err(Error::Evaluation)?;
+    let mut signs: Vec<_> = structure.variables.iter().map(receding).collect();
+    rows.extend(flatness(pattern, &hessian, point.len(), 0));
+    if !search.has_only_linear_rows() {
+        // Seeded weights, so that no two rows' curvatures cancel.
+        let mut random = fastrand::Rng::with_seed(0);
+        weights.iter_mut().zip(&search.units.rows).for_each(|(y, size)| *y = (1.0 + random.f64()) / size);
+        search.problem.hessian(&point, 0.0, &weights, &mut hessian).map_err(Error::Evaluation)?;
+        rows.extend(flatness(pattern, &hessian, point.len(), pattern.directions.len()));
+    }
     limits.resize(rows.len(), 0.0.into());
+    signs.resize(point.len() + 2 * pattern.directions.len(), Bounds::FREE);
+    if !is_finite(&gradient) || rows.iter().flatten().any(|entry| !entry.1.is_finite()) {
+        return Ok(None);
+    }
+
+    // In natural units. Every factor is a power of two, so the equations stay exact.
     for row in &mut rows {
-        let largest = max_norm(row.iter().map(|entry| entry.1));
+        row.iter_mut().for_each(|(j, entry)| *entry *= units.get(*j).unwrap_or(&1.0));
+        let largest = power_of_two(max_norm(row.iter().map(|entry| entry.1)));
         row.iter_mut().for_each(|entry| entry.1 /= largest);
     }
-    let mut signs: Vec<_> = structure.variables.iter().map(receding).collect();
-    signs.resize(point.len() + pattern.directions.len(), Bounds::FREE);
-    let steepest = max_norm(&gradient).max(f64::MIN_POSITIVE);
-    let mut costs: Vec<_> =
-        gradient.iter().map(|g| structure.sense.sign() * g / steepest).collect();
+    let mut costs: Vec<_> = gradient.iter().zip(units).map(|(g, unit)| g * unit).collect();
+    let steepest = structure.sense.sign() * power_of_two(max_norm(&costs));
+    costs.iter_mut().for_each(|cost| *cost /= steepest);
     costs.resize(signs.len(), 0.0);
 
     let mut program = steepest_descent(&costs, &signs, &rows, &limits)?;
@@ -50,7 +67,8 @@ pub(super) fn improving_direction(search: &mut Search) -> Result<Option<Vec<f64>
         equations: rows,
         rates: signs.iter().chain(&limits).zip(costs).map(rates).collect(),
     };
-    Ok(cone.certify(&rough, search.max_work()).map(|ray| ray.values[..point.len()].to_vec()))
+    let ray = cone.certify(&rough, search.max_work());
+    Ok(ray.map(|ray| (ray.values.iter().zip(units).map(|(d, unit)| d * unit).collect(), is_program && ray.is_exact)))
 }
 
 /// The limits on a rate of change that can go on for ever within `bounds`.
@@ -60,8 +78,8 @@ fn receding(bounds: &Bounds) -> Bounds {
 }
 
 /// Equations that put a direction in the Hessian's null space. Each of the pattern's own directions
-/// has an unknown after the variables, for its product with the one sought.
-fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize) -> Vec<Equation> {
+/// has an unknown after the variables and `skipped` others, for its product with the one sought.
+fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize, skipped: usize) -> Vec<Equation> {
     let mut equations = vec![Vec::new(); variables + pattern.directions.len()];
     let mut values = values.iter().copied();
     for (&(i, j), value) in pattern.entries.iter().zip(&mut values) {
@@ -72,6 +90,7 @@ fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize) -> Vec<E
         let product = direction.iter().copied().zip(&mut values);
         equations.push(product.chain([(variables + k, -1.0)]).collect());
     }
+    equations.iter_mut().flatten().filter(|(k, _)| *k >= variables).for_each(|(k, _)| *k += skipped);
     equations.iter_mut().for_each(merge_repeats);
     equations.retain(|equation| !equation.is_empty());
     equations

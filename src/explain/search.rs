@@ -1,9 +1,10 @@
 //! The side solves that an explanation needs, and the allowance that they share.
 
-use super::elastic::Elastic;
+use super::elastic::{Elastic, weights};
 use super::interrupt::Interrupt;
-use super::linear::{linear_rows, within_bounds};
-use crate::kkt::{self, Report, TOLERANCE};
+use super::linear::linear_rows;
+use crate::kkt::{Gauge, Report, TOLERANCE};
+use crate::units::Units;
 use crate::{
     Error, Hessian, Iteration, Method, Problem, Result, Settings, Solution, Status, Structure,
     solver,
@@ -22,10 +23,13 @@ const FACTORABLE_ENTRIES: usize = 2000;
 /// iterations, and this many more.
 const WORK_PER_ENTRY: usize = 500;
 const EXTRA_WORK: usize = 20_000_000;
+/// A relative violation above this may hide a conflict, even though it is within the tolerance.
+const SUSPECT: f64 = 1e-9;
 
 pub(super) struct Search<'a> {
     pub problem: &'a mut dyn Problem,
     pub structure: &'a Structure,
+    pub units: &'a Units,
     pub is_linear: Vec<bool>,
     settings: &'a Settings,
     interrupt: Interrupt<'a>,
@@ -39,10 +43,12 @@ pub(super) struct Attempt {
     pub x: Vec<f64>,
     /// Every constraint's value.
     pub values: Vec<f64>,
-    /// The sum of the chosen rows' violations.
+    /// The sum of the chosen rows' violations, with the search's weights and without.
     pub violation: f64,
-    /// Whether they all hold, within the tolerance.
+    pub total_violation: f64,
+    /// Whether they all hold within the tolerance, and whether they do so beyond suspicion.
     pub is_feasible: bool,
+    pub is_clean: bool,
     /// Whether no small move reduces the violation.
     pub is_stationary: bool,
     /// The violation's shadow prices: for every constraint, and then for every variable.
@@ -53,6 +59,7 @@ impl<'a> Search<'a> {
     pub fn new(
         problem: &'a mut dyn Problem,
         structure: &'a Structure,
+        units: &'a Units,
         settings: &'a Settings,
         interrupt: Interrupt<'a>,
         iterations: usize,
@@ -63,6 +70,7 @@ impl<'a> Search<'a> {
         Self {
             problem,
             structure,
+            units,
             is_linear: linear_rows(structure),
             settings,
             interrupt,
@@ -100,7 +108,7 @@ impl<'a> Search<'a> {
     /// The KKT report at `x`, with no prices on the constraints.
     pub fn report(&mut self, x: &[f64]) -> Result<Report> {
         _ = self.interrupt.poll();
-        kkt::measure(self.problem, self.structure, x, &vec![0.0; self.is_linear.len()])
+        Ok(Gauge::new(self.problem, self.structure, self.units, x)?.report(&vec![0.0; self.is_linear.len()]))
     }
 
     /// Solves a linear program of the search's own making.
@@ -111,14 +119,14 @@ impl<'a> Search<'a> {
 
     /// Minimises the sum of the violations of `rows`.
     pub fn least_violation(&mut self, rows: &[usize], from: &[f64]) -> Result<Attempt> {
-        let mut attempt = self.assess(rows, within_bounds(self.structure, from))?;
-        if attempt.is_feasible {
+        let mut attempt = self.assess(rows, self.structure.within_bounds(from))?;
+        if attempt.is_clean {
             return Ok(attempt);
         }
         let is_linear = rows.iter().all(|&i| self.is_linear[i]);
         let (values, settings) = (attempt.values.clone(), self.side_settings(is_linear));
         let mut elastic =
-            Elastic::new(self.problem, self.structure, rows, is_linear, &attempt.x, values);
+            Elastic::new(self.problem, self.structure, self.units, rows, is_linear, &attempt.x, values);
         if let Some(solution) =
             run(&mut elastic, settings, &mut self.interrupt, &mut self.iterations_left)?
         {
@@ -134,18 +142,19 @@ impl<'a> Search<'a> {
 
     /// Measures a point without moving it.
     pub fn assess(&mut self, rows: &[usize], x: Vec<f64>) -> Result<Attempt> {
-        let mut values = vec![0.0; self.is_linear.len()];
-        self.problem.values(&x, &mut values).map_err(Error::Evaluation)?;
-        let (mut violation, mut is_feasible) = (0.0, true);
+        let gauge = Gauge::new(self.problem, self.structure, self.units, &x)?;
+        let (values, weights) = (gauge.evaluation.values.clone(), weights(self.units));
+        let (mut violation, mut total_violation, mut is_feasible, mut is_clean) = (0.0, 0.0, true, true);
         for &i in rows {
-            let bounds = self.structure.constraints[i];
-            let nearest = values[i].clamp(bounds.lower, bounds.upper);
-            let excess = (values[i] - nearest).abs();
-            violation += if excess.is_nan() { f64::INFINITY } else { excess };
-            is_feasible &= excess <= TOLERANCE * nearest.abs().max(1.0);
+            let slack = self.structure.constraints[i].slack(values[i]);
+            let excess = if values[i].is_nan() { f64::INFINITY } else { (-slack).max(0.0) };
+            (violation, total_violation) = (violation + weights(i) * excess, total_violation + excess);
+            let relative = gauge.violation(i, values[i]);
+            is_feasible &= relative <= TOLERANCE;
+            is_clean &= !is_suspect(excess, relative);
         }
         let prices = vec![0.0; values.len() + x.len()];
-        Ok(Attempt { x, values, violation, is_feasible, is_stationary: false, prices })
+        Ok(Attempt { x, values, violation, total_violation, is_feasible, is_clean, is_stationary: false, prices })
     }
 
     /// `None` when nothing is left.
@@ -165,6 +174,12 @@ impl<'a> Search<'a> {
             ..Settings::default()
         })
     }
+}
+
+/// Whether a violation is worth a search for a conflict. One that shows in the user's own numbers is,
+/// as long as it is more than rounding: `a + b` cannot be both 1e12 and 1e12 + 1.
+pub(super) fn is_suspect(absolute: f64, relative: f64) -> bool {
+    relative > SUSPECT || relative > 0.0 && absolute > TOLERANCE
 }
 
 fn run(

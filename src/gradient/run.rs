@@ -1,10 +1,10 @@
-//! The loop that the gradient, proximal and coordinate methods share, and its verdict.
+//! The loop that the gradient, proximal and coordinate methods share.
 
 use crate::checks::{require, require_nonnegative};
-use crate::kkt::TOLERANCE;
-use crate::monitor::{DIVERGENCE, Monitor};
-use crate::unconstrained::Minimum;
-use crate::{Iteration, Result, Statistics, Status};
+use crate::kkt::{Stop, TOLERANCE};
+use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor, has_run_off};
+use crate::unconstrained::{Judge, Minimum, Ruling};
+use crate::{Bounds, Iteration, Result, Statistics};
 
 /// Values closer than this share of their size may differ by rounding alone.
 pub(crate) const VALUE_NOISE: f64 = 1e-13;
@@ -13,8 +13,6 @@ const CLEAR_RISE: f64 = 1e-10;
 /// A best point that meets the tolerance is the answer once it has stood for this many iterations,
 /// and for as long as it took to find.
 const MIN_IDLE: usize = 20;
-/// Stationarity cannot be asked to fall below this multiple of its own error.
-const ERROR_MARGIN: f64 = 3.0;
 
 /// Where a method stands.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +30,18 @@ pub(crate) trait Iterate {
     fn progress(&self) -> Progress;
 
     /// Takes one iteration, or says why there is none to take.
-    fn advance(&mut self) -> Result<Option<Status>>;
+    fn advance(&mut self) -> Result<Option<Stop>>;
+
+    /// Begins again from another point.
+    fn move_to(&mut self, x: &[f64]) -> Result<()>;
+
+    /// Shows `judge` the function that is being minimised.
+    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling>;
+
+    /// Empty if there are none.
+    fn bounds(&self) -> &[Bounds] {
+        &[]
+    }
 
     /// The error of the gradient at `x`, if that came from finite differences.
     fn gradient_error(&mut self) -> Result<f64>;
@@ -58,8 +67,7 @@ pub(crate) fn run(
     }
     let first = method.progress();
     let tol = monitor.settings.tol.min(TOLERANCE);
-    // A gradient that is small from the start may only be in small units.
-    let goal = tol * first.stationarity.min(1.0);
+    let mut judge = Judge::new(method.x(), method.bounds(), tol, first.stationarity);
     let (mut best, mut best_x, mut best_at) = (first, method.x().to_vec(), 0);
     let (mut milestone, mut milestone_at) = (first.value, 0);
     let (mut iterations, mut gradient_error) = (0, None);
@@ -68,7 +76,7 @@ pub(crate) fn run(
         let Progress { value, stationarity, step_length, .. } = now;
         let has_exploded = value - first.value > DIVERGENCE * first.value.abs().max(1.0);
         if has_exploded || !(value.is_finite() && stationarity.is_finite()) {
-            break if value == f64::NEG_INFINITY { Status::Unbounded } else { Status::Diverged };
+            break if value == f64::NEG_INFINITY { Stop::RanOff } else { Stop::Overshot }.status();
         }
         let (noise, clear_rise) = (VALUE_NOISE * value.abs(), CLEAR_RISE * value.abs().max(1.0));
         // Between values that rounding cannot tell apart, the flatter point is the better.
@@ -80,7 +88,7 @@ pub(crate) fn run(
         let shown =
             Iteration { x, objective: value, stationarity, step_length, ..Iteration::default() };
         if monitor.observe(Iteration { number: iterations, ..shown }) {
-            break Status::Stopped;
+            break Stop::Asked.status();
         }
 
         if stationarity <= TOLERANCE && gradient_error.is_none() {
@@ -88,36 +96,56 @@ pub(crate) fn run(
         }
         let error = now.rounding + gradient_error.unwrap_or(0.0);
         let has_risen = value - first.value > clear_rise;
-        // A long step can land on a plateau, which is flat without being a minimum.
-        if stationarity <= goal.max(ERROR_MARGIN * error).min(TOLERANCE) && !has_risen {
-            best = now;
-            best_x.copy_from_slice(method.x());
-            break Status::Optimal;
-        } else if best.stationarity <= tol && iterations - best_at >= MIN_IDLE.max(best_at) {
-            break Status::Optimal;
-        } else if iterations > 0 && value < -DIVERGENCE && value < 2.0 * first.value {
-            break Status::Unbounded;
-        }
-
         let is_slow = small_decrease.is_some_and(|rule| {
             if best.value < milestone - rule.amount {
                 (milestone, milestone_at) = (best.value, iterations);
             }
             iterations - milestone_at >= rule.patience
         });
-        if let Some(limit) = monitor.limit(iterations).or(is_slow.then_some(Status::Stopped)) {
-            break if has_risen { Status::Diverged } else { limit };
+        let limit = monitor.limit(iterations).or(is_slow.then_some(Stop::Asked));
+
+        // A long step can land on a plateau, which is flat without being a minimum.
+        let mut stop = if stationarity <= judge.goal.max(ERROR_MARGIN * error).min(TOLERANCE) && !has_risen {
+            best = now;
+            best_x.copy_from_slice(method.x());
+            Some(Stop::Converged)
+        } else if best.stationarity <= tol * first.stationarity.max(1.0) && iterations - best_at == MIN_IDLE.max(best_at) {
+            Some(Stop::Converged)
+        } else {
+            None
+        };
+        let ruling = loop {
+            if let Some(stop) = stop {
+                match method.ask(&mut judge, &best_x, best.stationarity, stop)? {
+                    Ruling::GoOn => {}
+                    ruling => break ruling,
+                }
+            }
+            stop = match limit {
+                _ if has_run_off(first.value, value) => Some(Stop::RanOff),
+                Some(_) if has_risen => Some(Stop::Overshot),
+                Some(limit) => Some(limit),
+                None => method.advance()?,
+            };
+            if stop.is_none() {
+                break Ruling::GoOn;
+            }
+        };
+        match (ruling, limit) {
+            (Ruling::End(status), _) => break status,
+            (Ruling::GoOn, _) => {}
+            (Ruling::MoveTo(_), Some(limit)) => break limit.status(),
+            (Ruling::MoveTo(better), None) => {
+                method.move_to(&better)?;
+                judge.resume(method.progress().stationarity);
+                gradient_error = None;
+            }
         }
-        match method.advance()? {
-            None => iterations += 1,
-            Some(Status::Failed) if best.stationarity <= tol => break Status::Optimal,
-            Some(status) => break status,
-        }
+        iterations += 1;
     };
 
-    let error = best.stationarity.max(best.rounding + gradient_error.unwrap_or(0.0));
     Ok(Minimum {
-        status: status.given_error(error),
+        status,
         x: best_x,
         objective: best.value,
         stationarity: best.stationarity,

@@ -2,8 +2,8 @@
 
 use crate::linalg::is_finite;
 use crate::problem::expect_finite;
-use crate::unconstrained::{Oracle, Smooth};
-use crate::{Error, Names, Result};
+use crate::unconstrained::{Judge, Oracle, Smooth};
+use crate::{Bounds, Names, Result};
 
 /// A point, with a smooth function's value and gradient there.
 #[derive(Clone)]
@@ -35,17 +35,16 @@ impl Sample {
         self.value.is_finite() && is_finite(&self.gradient)
     }
 
-    pub fn expect_defined(&self) -> Result<()> {
-        let part =
-            if self.value.is_finite() { "the objective's gradient" } else { "the objective" };
-        if self.is_defined() {
-            Ok(())
-        } else {
-            Err(Error::NotFiniteAtStart { function: part.into() })
+    /// Evaluates at `x` or, if the function is undefined there, at a point nearby.
+    pub fn begin(&mut self, oracle: &mut Oracle, bounds: &[Bounds]) -> Result<()> {
+        if !self.evaluate(oracle)? {
+            self.x = Judge::defined_start(oracle, &self.x, bounds)?;
+            self.evaluate(oracle)?;
         }
+        Ok(())
     }
 
     pub fn gradient_error(&self, oracle: &mut Oracle) -> Result<f64> {
-        oracle.gradient_error(&self.x, self.value, &self.gradient)
+        oracle.gradient_error(&self.x)
     }
 }

@@ -6,8 +6,9 @@ use super::run::{Iterate, Progress};
 use super::sample::Sample;
 use super::{Batches, FiniteSum, Stepper};
 use crate::linalg::{is_finite, max_norm};
-use crate::unconstrained::{Oracle, Smooth};
-use crate::{Error, Result, Statistics, Status};
+use crate::unconstrained::{Judge, Oracle, Ruling, Smooth};
+use crate::kkt::Stop;
+use crate::{Error, Result, Statistics};
 
 /// A finite sum with the batches that it is dealt into.
 pub(super) type Dealt<'a> = (&'a RefCell<dyn FiniteSum + 'a>, Batches);
@@ -36,8 +37,7 @@ impl<'a, 'b> Walk<'a, 'b> {
         mut shown: Sample,
         is_averaged: bool,
     ) -> Result<Self> {
-        shown.evaluate(&mut oracle)?;
-        shown.expect_defined()?;
+        shown.begin(&mut oracle, &[])?;
         let Sample { x, gradient, .. } = shown.clone();
         let mean = is_averaged.then(|| x.clone());
         Ok(Self {
@@ -105,13 +105,24 @@ impl Iterate for Walk<'_, '_> {
         Progress { value, stationarity, rounding: 0.0, step_length: self.walker.last_rate }
     }
 
-    fn advance(&mut self) -> Result<Option<Status>> {
+    fn advance(&mut self) -> Result<Option<Stop>> {
         if !self.walk()? {
-            return Ok(Some(Status::Diverged));
+            return Ok(Some(Stop::Overshot));
         }
         self.shown.x.copy_from_slice(self.walker.mean.as_ref().unwrap_or(&self.walker.x));
         self.shown.evaluate(&mut self.oracle)?;
         Ok(None)
+    }
+
+    fn move_to(&mut self, x: &[f64]) -> Result<()> {
+        for own in [&mut self.shown.x, &mut self.walker.x].into_iter().chain(&mut self.walker.mean) {
+            own.copy_from_slice(x);
+        }
+        self.shown.evaluate(&mut self.oracle).map(drop)
+    }
+
+    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+        judge.rule(&mut self.oracle, x, stationarity, stop)
     }
 
     fn gradient_error(&mut self) -> Result<f64> {

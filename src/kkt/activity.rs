@@ -47,16 +47,18 @@ pub(crate) struct Active {
     pub is_strong: bool,
 }
 
-/// The sides that the point lies on, at most one for each row.
-pub(crate) fn active_sides(local: &Linearization, report: &Report) -> Vec<Active> {
+/// The sides that the point lies on, at most one for each row. `is_kkt_point` says whether the
+/// report's multipliers are to be trusted.
+pub(crate) fn active_sides(local: &Linearization, report: &Report, is_kkt_point: bool) -> Vec<Active> {
     let sign = local.structure.sense.sign();
-    let steepest = local.evaluation.steepest(local.structure);
+    let mut forces = Vec::with_capacity(local.rows().len());
+    local.measure(&report.constraints.shadow_prices, |share| forces.push(share.force));
     let prices = report.constraints.shadow_prices.iter().chain(&report.variables.shadow_prices);
-    // The relative move that reaches the side, and its multiplier's share of the gradient.
+    // The relative move that reaches the side, and its multiplier's share of the terms that it joins.
     let weigh = |side: Side, price: f64| {
-        let distance = side.slack.max(0.0) / local.reach(side.row).max(TOLERANCE);
+        let distance = if side.slack > 0.0 { side.slack / local.reach(side.row) } else { 0.0 };
         let multiplier = side.sign * sign * price;
-        (side, multiplier, distance, multiplier.max(0.0) * local.steepness(side.row) / steepest)
+        (side, multiplier, distance, if multiplier > 0.0 { forces[side.row] } else { 0.0 })
     };
     let sides: Vec<_> = (local.rows().zip(prices))
         .flat_map(|(row, &price)| local.sides(row).map(move |side| weigh(side, price)))
@@ -65,12 +67,12 @@ pub(crate) fn active_sides(local: &Linearization, report: &Report) -> Vec<Active
     let inequalities = sides.iter().filter(|(side, ..)| !side.is_equality);
     let products = inequalities.map(|&(_, _, distance, pull)| distance.min(1.0) * pull);
     let root = products.fold(0.0, f64::max).sqrt();
-    let zero = if report.is_accepted() { ROOT_ALLOWANCE * root } else { 0.0 };
+    let zero = if is_kkt_point { ROOT_ALLOWANCE * root } else { 0.0 };
     let zero = zero.clamp(TOLERANCE, MAX_ZERO);
 
     let mut active: Vec<Active> = Vec::new();
     for &(side, multiplier, distance, pull) in &sides {
-        let is_held = report.is_accepted() && pull > distance;
+        let is_held = is_kkt_point && pull > distance;
         if !(side.is_equality || distance <= zero || is_held) {
             continue;
         }
@@ -87,26 +89,37 @@ pub(crate) fn active_sides(local: &Linearization, report: &Report) -> Vec<Active
     active
 }
 
-/// Each row's activity, and the active sides.
+/// The shadow prices of the active constraints. Those of the rest are exactly zero.
+pub(super) fn active_prices(local: &Linearization, active: &[Active]) -> Vec<f64> {
+    let mut prices = vec![0.0; local.structure.constraints.len()];
+    for Active { side, multiplier, .. } in active {
+        if let Some(price) = prices.get_mut(side.row) {
+            *price = local.structure.sense.sign() * side.sign * multiplier;
+        }
+    }
+    prices
+}
+
+/// Each row's activity.
 pub(super) fn classify(
     local: &Linearization,
-    report: &Report,
+    active: &[Active],
     shares: &[Share],
-) -> (Vec<Activity>, Vec<Active>) {
-    let active = active_sides(local, report);
+    tolerance: f64,
+) -> Vec<Activity> {
     let at_rest = |row| match local.bounds_and_value(row).0.is_equality() {
         true => Activity::StronglyActive,
         false => Activity::Inactive,
     };
     let mut activities: Vec<_> = local.rows().map(at_rest).collect();
-    for Active { side, is_strong, .. } in &active {
+    for Active { side, is_strong, .. } in active {
         activities[side.row] =
             if *is_strong { Activity::StronglyActive } else { Activity::WeaklyActive };
     }
     for (activity, share) in activities.iter_mut().zip(shares) {
-        if share.relative.feasibility > TOLERANCE {
+        if share.relative.feasibility > tolerance {
             *activity = Activity::Violated;
         }
     }
-    (activities, active)
+    activities
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::status::gap_limit;
 use super::{
-    Activity, Check, Finding, GAP_TOLERANCE, MultiplierSource, Residuals, SecondOrder, TOLERANCE,
+    Activity, Better, Check, Finding, MultiplierSource, Residuals, SecondOrder, TOLERANCE,
     Verdict, Verification,
 };
 use crate::Sense;
@@ -36,6 +37,9 @@ impl fmt::Display for Verification {
         if let Some(supplied) = &self.supplied {
             writeln!(f, "As supplied, their largest scaled residual is {:.1e}.", supplied.error())?;
         }
+        if let Some(better) = &self.better {
+            self.write_better(f, better)?;
+        }
         self.write_conditions(f)?;
         write_findings(f, "variable", &self.variables)?;
         write_findings(f, "constraint", &self.constraints)?;
@@ -45,13 +49,21 @@ impl fmt::Display for Verification {
 }
 
 impl Verification {
+    fn write_better(&self, f: &mut fmt::Formatter<'_>, better: &Better) -> fmt::Result {
+        let kind = if self.verdict == Verdict::Infeasible { "is nearer to feasible" } else { "is better" };
+        let moved: Vec<_> = self.variables.iter().filter(|row| better.x[row.index] != row.value).collect();
+        let values = moved.iter().map(|row| format!("`{}` = {:.9e}", printable(&row.name), better.x[row.index]));
+        let values = listed(f, values, ", ");
+        writeln!(f, "This point {kind}, with objective {:.9e}: {values}", better.objective)
+    }
+
     fn write_conditions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let report = &self.kkt;
-        let gap = report.relative_gap * report.objective.abs().max(1.0);
+        let gap = report.relative_gap * report.objective_size;
         let residuals =
             by_condition(&report.absolute).into_iter().zip(by_condition(&report.relative));
-        let named = CONDITIONS.into_iter().zip(residuals).map(|row| (row, TOLERANCE));
-        let named = named.chain([(("local gap", (gap, report.relative_gap)), GAP_TOLERANCE)]);
+        let named = CONDITIONS.into_iter().zip(residuals).map(|row| (row, self.tolerance));
+        let named = named.chain([(("local gap", (gap, report.relative_gap)), gap_limit(self.tolerance))]);
         let rows = named.map(|((name, (absolute, scaled)), limit)| {
             let outcome = if scaled <= limit { Check::Holds } else { Check::Fails };
             let sizes = [absolute, scaled, limit].map(residual);

@@ -37,10 +37,12 @@ pub(super) struct Faces {
     values: Vec<f64>,
     /// The matrix is scaled on both sides by `scales`, after `H` is divided by `size`.
     scales: Vec<f64>,
-    pub size: f64,
-    /// An allowance for error in `H`, taken off its diagonal.
+    size: f64,
+    /// An allowance for error in `H`, as a share of `size`, taken off its diagonal.
     pub noise: f64,
     variables: Vec<usize>,
+    /// The natural size of each unknown.
+    units: Vec<f64>,
     unknowns: usize,
     /// The active sides that are rows.
     pub sides: Vec<Active>,
@@ -87,7 +89,10 @@ impl Faces {
         let (pattern, merged) = Pattern::from_entries(order, entries.iter().copied());
         let mut constants = vec![0.0; pattern.len()];
         merged[sources.len()..].iter().zip(slopes).for_each(|(&k, v)| constants[k as usize] = v);
+        let mut units: Vec<f64> = variables.iter().map(|&j| local.unit(j)).collect();
+        units.resize(unknowns, 1.0);
         Ok(Self {
+            units,
             system: System::new(order, &pattern.entries().collect::<Vec<_>>())?,
             sources: sources.into_iter().zip(merged).collect(),
             values: constants.clone(),
@@ -120,18 +125,26 @@ impl Faces {
     }
 
     /// Scales the matrix so that the larger of these Hessians, and each row, has entries near 1.
-    /// Returns false if any entry is not finite.
-    pub fn equilibrate(&mut self, hessians: [&[f64]; 2]) -> bool {
+    /// Its size in natural units counts as at least `least_size`. Returns false if any entry is not finite.
+    pub fn equilibrate(&mut self, hessians: [&[f64]; 2], least_size: f64) -> bool {
         let [first, second] = hessians.map(|hessian| self.assemble(hessian));
         let mut sizes: Vec<f64> =
             first.iter().zip(second).map(|(a, b)| max_norm([*a, b])).collect();
-        let size = max_norm(&sizes[self.curved()]);
-        self.size = if size.is_normal() { size } else { 1.0 };
-        sizes[self.curved()].iter_mut().for_each(|value| *value /= self.size);
-        for row in self.unknowns..self.scales.len() {
-            let steepness = max_norm(&sizes[self.pattern.range(row)]);
-            self.scales[row] = if steepness.is_normal() { 1.0 / steepness } else { 1.0 };
+        // Each of the Hessian's directions is as large as the largest term of its definition.
+        let (first_direction, directions) = (self.variables.len(), self.unknowns - self.variables.len());
+        for k in 0..directions {
+            let terms = self.pattern.row_values(self.unknowns + k, &sizes).filter(|&(j, _)| j < first_direction);
+            let size = max_norm(terms.map(|(j, slope)| slope * self.units[j]));
+            self.units[first_direction + k] = if size.is_normal() { size } else { 1.0 };
         }
+        self.scales[..self.unknowns].copy_from_slice(&self.units);
+        let natural = |row: usize| max_norm(self.pattern.row_values(row, &sizes).map(|(j, v)| v * self.units[j]));
+        let size = max_norm((0..self.unknowns).map(|k| natural(k) * self.units[k])).max(least_size);
+        self.size = if size.is_normal() { size } else { 1.0 };
+        for row in self.unknowns..self.scales.len() {
+            self.scales[row] = Some(natural(row).recip()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+        }
+        sizes[self.curved()].iter_mut().for_each(|value| *value /= self.size);
         let entries = self.pattern.entries().zip(&sizes);
         let entries = entries.map(|((i, j), &size)| (i as usize, j as usize, size));
         equilibrate(&mut self.scales, EQUILIBRATION_SWEEPS, entries);
@@ -158,7 +171,7 @@ impl Faces {
     }
 
     fn allowance(&self, unknown: usize) -> f64 {
-        self.noise / self.size * self.scales[unknown].powi(2)
+        self.noise * (self.scales[unknown] / self.units[unknown]).powi(2)
     }
 
     /// Factorises, and says whether the inertia is that of a positive definite `H + shift·I`.

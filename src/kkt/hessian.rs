@@ -1,9 +1,9 @@
 //! The Lagrangian's Hessian, from the problem or by differences of its gradients.
 
 use super::linearization::Linearization;
-use super::residuals::Evaluation;
 use crate::differences::Differences;
-use crate::{Error, HessianPattern, Problem, Result, Structure};
+use crate::evaluation::Slopes;
+use crate::{Error, HessianPattern, Problem, Result};
 
 /// Differences cost a gradient for each variable, and give a dense matrix.
 const MAX_DIFFERENCED: usize = 200;
@@ -35,9 +35,9 @@ impl Curvature {
         })
     }
 
-    /// How large an error in the entries may be, given the size of the largest.
-    pub fn noise(&self, size: f64) -> f64 {
-        if self.differenced.is_some() { DIFFERENCE_NOISE * size.max(1.0) } else { 0.0 }
+    /// How large an error in the entries may be, as a share of the largest.
+    pub fn noise(&self) -> f64 {
+        if self.differenced.is_some() { DIFFERENCE_NOISE } else { 0.0 }
     }
 
     /// The values that go with the pattern, for the minimised Lagrangian with these shadow prices.
@@ -57,7 +57,7 @@ impl Curvature {
             return Ok(values);
         };
         let mut values = Vec::with_capacity(self.pattern.entries.len());
-        difference_hessian(problem, structure, x, shadow_prices, variables, |_, value| {
+        difference_hessian(problem, local, x, shadow_prices, variables, |_, value| {
             values.push(value)
         })?;
         Ok(values)
@@ -68,22 +68,21 @@ impl Curvature {
 /// each ordered pair of `variables`, column by column. Summed, the two for a pair make one estimate.
 pub(crate) fn difference_hessian(
     problem: &mut dyn Problem,
-    structure: &Structure,
+    local: &Linearization,
     x: &[f64],
     shadow_prices: &[f64],
     variables: &[usize],
     mut take: impl FnMut((usize, usize), f64),
 ) -> Result<()> {
+    let structure = local.structure;
     let mut gradient = |x: &[f64], out: &mut [f64]| {
-        let evaluation = Evaluation::new(problem, structure, x)?;
-        let whole = evaluation.lagrangian_gradient(structure, shadow_prices);
+        let whole = Slopes::new(problem, structure, x)?.of_lagrangian(structure, shadow_prices);
         out.iter_mut().zip(variables).for_each(|(slope, &i)| *slope = whole[i]);
         Ok(())
     };
     let (mut here, mut column) = (vec![0.0; variables.len()], vec![0.0; variables.len()]);
     gradient(x, &mut here)?;
-    // A value near zero at an optimum is no hint of a small scale.
-    let mut differences = Differences::new(&vec![1.0; x.len()], &structure.variables);
+    let mut differences = Differences::with_sizes(local.scales.sizes.clone(), &structure.variables);
     differences.move_to(x);
     let sign = structure.sense.sign();
     for &j in variables {

@@ -1,16 +1,14 @@
 //! The problem to first order at a point, with constraints and bounds as one list of rows.
 
 use std::fmt;
+use std::ops::Deref;
 
 use serde::Serialize;
 
-use super::residuals::Evaluation;
+use super::Gauge;
 use crate::linalg::max_norm;
 use crate::sparse::Pattern;
-use crate::{Bounds, Problem, Result, Structure};
-
-/// The relative step over which a gradient's change is measured.
-const PROBE_STEP: f64 = 1e-3;
+use crate::Bounds;
 
 /// A constraint, or the bounds of a variable, by name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -45,52 +43,38 @@ pub(crate) struct Side {
 /// The rows are the constraints and then the variables. Fixed variables count as constants, so no
 /// gradient has an entry for one.
 pub(crate) struct Linearization<'a> {
-    pub structure: &'a Structure,
-    pub x: &'a [f64],
-    pub(super) evaluation: Evaluation,
+    gauge: Gauge<'a>,
     pattern: Pattern,
-    /// Where each entry of the Jacobian goes in `pattern`, leaving out those of fixed variables.
-    positions: Vec<u32>,
     slopes: Vec<f64>,
 }
 
+impl<'a> Deref for Linearization<'a> {
+    type Target = Gauge<'a>;
+
+    fn deref(&self) -> &Gauge<'a> {
+        &self.gauge
+    }
+}
+
 impl<'a> Linearization<'a> {
-    pub fn new(problem: &mut dyn Problem, structure: &'a Structure, x: &'a [f64]) -> Result<Self> {
-        let evaluation = Evaluation::new(problem, structure, x)?;
-        let (n, m) = (x.len(), structure.constraints.len());
-        let entries = structure.jacobian.iter().copied().chain((0..n).map(|j| (m + j, j)));
-        let free = entries.filter(|&(_, j)| !structure.variables[j].is_equality());
+    pub fn new(gauge: Gauge<'a>) -> Self {
+        let (structure, n, m) = (gauge.structure, gauge.x.len(), gauge.structure.constraints.len());
+        let of_rows = structure.jacobian.iter().copied().zip(gauge.evaluation.slopes.jacobian.iter().copied());
+        let entries = of_rows.chain((0..n).map(|j| ((m + j, j), 1.0)));
+        let free = entries.filter(|&((_, j), _)| structure.is_free(j));
         let (pattern, positions) =
-            Pattern::from_entries(m + n, free.map(|(i, j)| (i as u32, j as u32)));
-        let mut local = Self { structure, x, evaluation, pattern, positions, slopes: Vec::new() };
-        local.slopes = local.gather(&local.evaluation.jacobian);
-        Ok(local)
+            Pattern::from_entries(m + n, free.clone().map(|((i, j), _)| (i as u32, j as u32)));
+        let mut slopes = vec![0.0; pattern.len()];
+        free.zip(positions).for_each(|((_, slope), position)| slopes[position as usize] += slope);
+        Self { gauge, pattern, slopes }
     }
 
-    fn gather(&self, jacobian: &[f64]) -> Vec<f64> {
-        let columns = self.structure.jacobian.iter().map(|&(_, j)| j);
-        let entries = columns.zip(jacobian.iter().copied());
-        let entries = entries.chain((0..self.x.len()).map(|j| (j, 1.0)));
-        let mut slopes = vec![0.0; self.pattern.len()];
-        for ((_, slope), &position) in
-            entries.filter(|&(j, _)| self.is_free(j)).zip(&self.positions)
-        {
-            slopes[position as usize] += slope;
-        }
-        slopes
-    }
-
-    /// The Jacobian in the order of [`Structure::jacobian`], with its fixed variables.
-    pub fn into_jacobian(self) -> Vec<f64> {
-        self.evaluation.jacobian
+    pub fn into_gauge(self) -> Gauge<'a> {
+        self.gauge
     }
 
     pub fn rows(&self) -> std::ops::Range<usize> {
         0..self.pattern.rows()
-    }
-
-    pub fn is_free(&self, variable: usize) -> bool {
-        !self.structure.variables[variable].is_equality()
     }
 
     /// The variable whose bounds `row` is, if it is no constraint.
@@ -116,19 +100,24 @@ impl<'a> Linearization<'a> {
         self.pattern.row_values(row, &self.slopes)
     }
 
-    /// The largest entry of a row's gradient.
+    /// The most that a row changes, to first order, when one variable moves by its unit.
     pub fn steepness(&self, row: usize) -> f64 {
-        max_norm(&self.slopes[self.pattern.range(row)])
-    }
-
-    /// The size that a move of one variable is measured against.
-    pub fn unit(&self, variable: usize) -> f64 {
-        self.x[variable].abs().max(1.0)
-    }
-
-    /// The most that a row changes when one variable moves by its unit.
-    pub fn reach(&self, row: usize) -> f64 {
         max_norm(self.gradient(row).map(|(j, slope)| slope * self.unit(j)))
+    }
+
+    /// What a row's slack is measured against.
+    pub fn reach(&self, row: usize) -> f64 {
+        self.variable(row).map_or_else(|| self.scales.rows[row], |j| self.unit(j))
+    }
+
+    /// The length of a move, in the units of the variable that moves most.
+    pub fn length(&self, step: &[f64]) -> f64 {
+        max_norm(step.iter().zip(&self.scales.sizes).map(|(change, size)| change / size))
+    }
+
+    /// The objective's steepest slope, per unit of a variable.
+    pub fn steepest(&self) -> f64 {
+        self.scales.largest
     }
 
     /// The finite bounds of a row. A fixed variable has none that matter.
@@ -145,8 +134,8 @@ impl<'a> Linearization<'a> {
     /// The gradient of the objective to minimise.
     pub fn objective_gradient(&self) -> Vec<f64> {
         let sign = self.structure.sense.sign();
-        let slopes = self.evaluation.gradient.iter().enumerate();
-        slopes.map(|(j, slope)| if self.is_free(j) { sign * slope } else { 0.0 }).collect()
+        let slopes = self.evaluation.slopes.gradient.iter().enumerate();
+        slopes.map(|(j, slope)| if self.structure.is_free(j) { sign * slope } else { 0.0 }).collect()
     }
 
     /// `x + length · direction`, kept inside the bounds. Variables that do not move stay as they are.
@@ -165,17 +154,14 @@ impl<'a> Linearization<'a> {
         if up >= down { length.min(up / 2.0) } else { -length.min(down / 2.0) }
     }
 
-    /// How fast each row's gradient changes, by one probe. It is zero on a linear row, and NaN where
-    /// the probe leaves the row's domain.
-    pub fn bends(&self, problem: &mut dyn Problem) -> Result<Vec<f64>> {
-        if self.structure.is_quadratic_program {
-            return Ok(vec![0.0; self.rows().len()]);
+    /// How much each row's steepness changes over the variables' units. It is zero on a linear row.
+    pub fn bends(&self) -> Vec<f64> {
+        let mut bends = vec![0.0f64; self.rows().len()];
+        for (&(i, j), bend) in self.structure.jacobian.iter().zip(&self.scales.bends.jacobian) {
+            if self.structure.is_free(j) {
+                bends[i] = bends[i].max(bend * self.unit(j));
+            }
         }
-        let mut random = fastrand::Rng::with_seed(0);
-        let step = |j| self.inward_step(j, PROBE_STEP) * (1.0 + random.f64()) / 2.0;
-        let probe = self.moved(&(0..self.x.len()).map(step).collect::<Vec<_>>(), 1.0);
-        let there = self.gather(&Evaluation::new(problem, self.structure, &probe)?.jacobian);
-        let change = |row| max_norm(self.pattern.range(row).map(|k| there[k] - self.slopes[k]));
-        Ok(self.rows().map(|row| change(row) / PROBE_STEP).collect())
+        bends
     }
 }

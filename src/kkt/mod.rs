@@ -22,33 +22,43 @@
 //! ```
 
 mod activity;
+mod better;
 mod cone;
-mod descent;
+mod degeneracy;
 mod display;
 mod faces;
+mod gauge;
 mod hessian;
 mod linearization;
 mod multipliers;
 mod normals;
+mod path;
 mod qualifications;
 mod ranges;
 mod residuals;
+mod scales;
 mod second_order;
+mod status;
+mod subspace;
 mod system;
 mod verdict;
 mod verification;
 
 pub use activity::Activity;
 pub(crate) use activity::{Active, active_sides};
-pub use descent::Descent;
+pub(crate) use better::Suggestion;
+pub use better::{Better, Descent};
+pub(crate) use gauge::Gauge;
 pub(crate) use hessian::difference_hessian;
 pub(crate) use linearization::Linearization;
 pub use linearization::Member;
-pub(crate) use multipliers::measure_with_best;
+pub(crate) use multipliers::estimate as with_best_multipliers;
 pub use qualifications::{Check, Qualifications};
 pub use ranges::MultiplierRange;
 pub use residuals::{GAP_TOLERANCE, Report, Residuals, TOLERANCE, check};
-pub(crate) use residuals::{Priced, claimed_bound, measure, multiplier};
+pub(crate) use residuals::{Priced, claimed_bound, multiplier};
+pub(crate) use scales::ROUNDING;
 pub use second_order::SecondOrder;
+pub(crate) use status::{Examination, REDUCED_TOLERANCE, Stop};
 pub use verdict::Verdict;
-pub use verification::{Finding, MultiplierSource, Verification, verify};
+pub use verification::{Finding, MultiplierSource, Verification, verify, verify_within};

@@ -4,11 +4,12 @@
 //! slack: stationarity and complementarity at once. Plain least squares usually gets the signs
 //! right already. Where it does not, an interior-point method solves it, however degenerate it is.
 
+use super::Report;
+use super::gauge::NEAR_BOUND;
 use super::linearization::{Linearization, Side};
 use super::normals::{LeastSquares, Normals, RELEASED};
-use super::residuals::{NEAR_BOUND, Report, measure};
 use crate::linalg::{add_scaled, dot, max_norm};
-use crate::{Problem, Result, Structure};
+use crate::Result;
 
 /// A constraint further away than this relative move is too slack to carry a multiplier.
 const NEAR_CONSTRAINT: f64 = 0.1;
@@ -24,32 +25,42 @@ const PROGRESS_LIMITS: (f64, f64) = (1e-22, 1e-12);
 /// Every row's squared weight is at least this, so that dependent rows have one answer.
 const MIN_DAMPING: f64 = 1e-24;
 
-/// Each constraint's shadow price.
-pub(super) fn estimate(local: &Linearization) -> Result<Vec<f64>> {
+/// The report with the multipliers that fit best.
+pub(crate) fn estimate(local: &Linearization, tolerance: f64) -> Result<Report> {
+    let first = local.report(&fit(local, &local.scales.sizes, tolerance)?);
+    if first.passes(tolerance) || first.relative.feasibility > tolerance {
+        return Ok(first);
+    }
+    // The test weighs each slope by its own terms, which are known only now.
+    let terms = local.terms(&first.constraints.shadow_prices);
+    let weights: Vec<f64> = terms.iter().enumerate().map(|(j, own)| local.unit(j) / own.scale).collect();
+    let second = local.report(&fit(local, &weights, tolerance)?);
+    Ok(if second.passes(tolerance) || second.error() < first.error() { second } else { first })
+}
+
+/// Each constraint's shadow price, fitted with these `weights` on the variables' slopes.
+fn fit(local: &Linearization, weights: &[f64], tolerance: f64) -> Result<Vec<f64>> {
     let zeros = vec![0.0; local.structure.constraints.len()];
     let is_near = |side: &Side| {
         let limit = if local.variable(side.row).is_some() { NEAR_BOUND } else { NEAR_CONSTRAINT };
-        let reach = local.reach(side.row);
-        reach.is_normal() && (side.is_equality || side.slack <= limit * reach)
+        local.steepness(side.row).is_normal() && (side.is_equality || side.slack <= limit * local.reach(side.row))
     };
     let sides: Vec<Side> = local.rows().flat_map(|row| local.sides(row)).filter(is_near).collect();
     let mut target = local.objective_gradient();
+    target.iter_mut().zip(weights).for_each(|(slope, weight)| *slope *= weight);
     let steepest = max_norm(&target);
     if !steepest.is_normal() || sides.iter().all(|side| local.variable(side.row).is_some()) {
         return Ok(zeros);
     }
     target.iter_mut().for_each(|slope| *slope /= steepest);
 
-    let normals = Normals::new(local, sides.iter().copied(), |_| 0.0);
-    // A slack counts both in complementarity and in the gap, whose scales differ.
-    let gap_weight = steepest.max(1.0) / local.evaluation.objective.abs().max(1.0);
-    let damping = |(side, size): (&Side, &f64)| {
+    let normals = Normals::weighted(local, sides.iter().copied(), weights, |_| 0.0);
+    let damping = |side: &Side| {
         let slack = if side.is_equality { 0.0 } else { side.slack.max(0.0) };
-        let weight = (slack / local.reach(side.row)).max(gap_weight * slack / size);
-        (weight * weight).max(MIN_DAMPING)
+        (slack / local.reach(side.row)).powi(2).max(MIN_DAMPING)
     };
     let fit = Fit {
-        damping: sides.iter().zip(&normals.sizes).map(damping).collect(),
+        damping: sides.iter().map(damping).collect(),
         signed: (0..sides.len()).filter(|&k| !sides[k].is_equality).collect(),
         normals: &normals,
         target: &target,
@@ -63,10 +74,8 @@ pub(super) fn estimate(local: &Linearization) -> Result<Vec<f64>> {
         }
         prices
     };
-    let passes = |weights: &[f64]| {
-        local.evaluation.measure(local.structure, local.x, &prices(weights), |_| ()).is_accepted()
-    };
-    let mut system = LeastSquares::new(&normals)?;
+    let passes = |weights: &[f64]| local.report(&prices(weights)).passes(tolerance);
+    let mut system = LeastSquares::new(normals.clone())?;
     let weights = fit.drop_wrong_signs(&mut system, passes);
     Ok(prices(&weights.unwrap_or_else(|| fit.solve(&mut system))))
 }
@@ -186,14 +195,4 @@ impl Fit<'_> {
         add_scaled(&mut next.duals, length, &change.duals);
         (next, length)
     }
-}
-
-/// The report on a point with the multipliers that suit it best.
-pub(crate) fn measure_with_best(
-    problem: &mut dyn Problem,
-    structure: &Structure,
-    x: &[f64],
-) -> Result<Report> {
-    let prices = estimate(&Linearization::new(problem, structure, x)?)?;
-    measure(problem, structure, x, &prices)
 }

@@ -13,6 +13,7 @@ const FLOORS: [f64; 4] = [1e-15, 1e-14, 1e-13, 1e-11];
 /// The relative residual that refined solves aim for.
 const ACCURACY: f64 = 1e-11;
 
+#[derive(Clone)]
 pub(super) struct Normals {
     pub pattern: Pattern,
     pub values: Vec<f64>,
@@ -22,17 +23,29 @@ pub(super) struct Normals {
 }
 
 impl Normals {
-    /// Each row has largest entry 1, unless its gradient is below the `least_size` for it.
+    /// In the variables' units. Each row has largest entry 1, unless its gradient is below the
+    /// `least_size` for it.
     pub fn new(
         local: &Linearization,
         sides: impl Iterator<Item = Side>,
         least_size: impl Fn(usize) -> f64,
     ) -> Self {
+        Self::weighted(local, sides, &local.scales.sizes, least_size)
+    }
+
+    /// The same in other units.
+    pub fn weighted(
+        local: &Linearization,
+        sides: impl Iterator<Item = Side>,
+        units: &[f64],
+        least_size: impl Fn(usize) -> f64,
+    ) -> Self {
         let (mut pattern, mut values, mut sizes) = (Pattern::default(), Vec::new(), Vec::new());
         for side in sides {
-            let size = local.steepness(side.row).max(least_size(side.row));
+            let slopes = || local.gradient(side.row).map(|(j, slope)| (j, slope * units[j]));
+            let size = max_norm(slopes().map(|(_, slope)| slope)).max(least_size(side.row));
             let size = if size > 0.0 { size } else { 1.0 };
-            for (j, slope) in local.gradient(side.row).filter(|&(_, slope)| slope != 0.0) {
+            for (j, slope) in slopes().filter(|&(_, slope)| slope != 0.0) {
                 pattern.columns.push(j as u32);
                 values.push(side.sign * slope / size);
             }
@@ -61,15 +74,15 @@ impl Normals {
 }
 
 /// The system `[I Bᵀ; B −D]`, for a diagonal damping `D`.
-pub(super) struct LeastSquares<'a> {
+pub(super) struct LeastSquares {
     system: System,
-    normals: &'a Normals,
+    pub normals: Normals,
     /// Those that rounding has not yet spoilt.
     floors: &'static [f64],
 }
 
-impl<'a> LeastSquares<'a> {
-    pub fn new(normals: &'a Normals) -> Result<Self> {
+impl LeastSquares {
+    pub fn new(normals: Normals) -> Result<Self> {
         let columns = normals.columns;
         let entries = normals.pattern.entries().map(|(row, j)| (columns as u32 + row, j));
         let system = System::new(columns + normals.count(), &entries.collect::<Vec<_>>())?;
@@ -78,7 +91,7 @@ impl<'a> LeastSquares<'a> {
 
     /// Whether the factorisation succeeded.
     pub fn factorize(&mut self, damping: impl Fn(usize) -> f64) -> bool {
-        let Normals { columns, values, .. } = self.normals;
+        let Normals { columns, values, .. } = &self.normals;
         while let [floor, higher @ ..] = self.floors {
             let diagonal = |index: usize| match index.checked_sub(*columns).map(&damping) {
                 None => (1.0, 1.0),

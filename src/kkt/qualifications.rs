@@ -101,10 +101,9 @@ impl Qualifications {
         is_kkt_point: bool,
     ) -> Result<Self> {
         // Against its own rate of change, a gradient that is about to vanish looks as small as it is.
-        let least_size =
-            |row: usize| if bends[row].is_finite() { bends[row].min(1.0) } else { 0.0 };
+        let least_size = |row: usize| bends[row];
         let normals = Normals::new(local, active.iter().map(|active| active.side), least_size);
-        let mut system = LeastSquares::new(&normals)?;
+        let mut system = LeastSquares::new(normals.clone())?;
         let mut independence = |is_kept: &dyn Fn(&Active) -> bool| {
             find_dependency(&normals, &mut system, |k| is_kept(&active[k]))
         };

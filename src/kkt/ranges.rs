@@ -39,7 +39,7 @@ pub(super) fn find(
     groups: &[Vec<usize>],
 ) -> (Check, Vec<MultiplierRange>) {
     let (mut unique, mut ranges, mut members) = (Check::Holds, Vec::new(), 0);
-    let steepest = local.evaluation.steepest(local.structure);
+    let steepest = local.steepest();
     for group in groups {
         members += group.len();
         if group.len() > MAX_GROUP || members > MAX_MEMBERS {

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::activity::Active;
+use super::activity::{Active, active_prices};
+use super::better::{self, Better, Descent};
 use super::cone::{self, Sign};
-use super::descent::{self, Descent};
 use super::faces::Faces;
 use super::hessian::Curvature;
 use super::linearization::Linearization;
@@ -44,42 +44,53 @@ struct Analysis<'a> {
     hessian: Vec<f64>,
 }
 
-/// `stationarity` is the point's absolute residual.
+/// `found` is a way down from a saddle, if one is known already.
 pub(super) fn examine(
     problem: &mut dyn Problem,
     local: &Linearization,
     active: &[Active],
-    stationarity: f64,
+    found: Option<Better>,
 ) -> Result<SecondOrder> {
-    let structure = local.structure;
-    let mut movable: Vec<bool> = (0..local.x.len()).map(|j| local.is_free(j)).collect();
-    let mut prices = vec![0.0; structure.constraints.len()];
-    for Active { side, multiplier, is_strong } in active {
-        match local.variable(side.row) {
-            Some(j) => movable[j] = !is_strong,
-            None => prices[side.row] = structure.sense.sign() * side.sign * multiplier,
+    let outcome = classify(problem, local, active)?;
+    Ok(match (outcome, found, local.structure.sense) {
+        (worst @ SecondOrder::StrictMaximum, _, Sense::Minimize)
+        | (worst @ SecondOrder::StrictMinimum, _, Sense::Maximize)
+        | (worst @ SecondOrder::Saddle(_), ..) => worst,
+        (SecondOrder::Undecided(_) | SecondOrder::Unchecked(_), Some(better), _) => {
+            SecondOrder::Saddle(better.into_descent())
         }
+        (outcome, ..) => outcome,
+    })
+}
+
+fn classify(problem: &mut dyn Problem, local: &Linearization, active: &[Active]) -> Result<SecondOrder> {
+    let structure = local.structure;
+    let mut movable: Vec<bool> = (0..local.x.len()).map(|j| structure.is_free(j)).collect();
+    for Active { side, is_strong, .. } in active {
+        local.variable(side.row).into_iter().for_each(|j| movable[j] = !is_strong);
     }
+    let prices = active_prices(local, active);
     let Some(curvature) = Curvature::new(local, &movable) else {
         return Ok(SecondOrder::Unchecked(
             "there is no Hessian, and too many variables to difference",
         ));
     };
-    let hessian = curvature.values(problem, local, local.x, &prices)?;
+    let hessian = curvature.values(problem, local, &local.x, &prices)?;
     // With other multipliers, terms that cancel in the Hessian show how large they are.
     let others = prices.iter().zip(arbitrary_vector(prices.len()));
     let others: Vec<f64> = others.map(|(price, share)| price * (2.0 + share)).collect();
-    let terms = curvature.values(problem, local, local.x, &others)?;
+    let terms = curvature.values(problem, local, &local.x, &others)?;
     let mut faces = Faces::new(local, active, &movable, &curvature.pattern)?;
-    if !faces.equilibrate([&hessian, &terms]) {
+    faces.noise = curvature.noise();
+    let least_size = if faces.noise > 0.0 { local.steepest() } else { 0.0 };
+    if !faces.equilibrate([&hessian, &terms], least_size) {
         return Ok(SecondOrder::Unchecked("a second derivative is not finite here"));
     }
-    faces.noise = curvature.noise(faces.size);
-    Analysis { problem, local, curvature, faces, prices, hessian }.conclude(active, stationarity)
+    Analysis { problem, local, curvature, faces, prices, hessian }.conclude(active)
 }
 
 impl Analysis<'_> {
-    fn conclude(mut self, active: &[Active], stationarity: f64) -> Result<SecondOrder> {
+    fn conclude(mut self, active: &[Active]) -> Result<SecondOrder> {
         let (best, worst) = match self.local.structure.sense {
             Sense::Minimize => (SecondOrder::StrictMinimum, SecondOrder::StrictMaximum),
             Sense::Maximize => (SecondOrder::StrictMaximum, SecondOrder::StrictMinimum),
@@ -110,17 +121,11 @@ impl Analysis<'_> {
                 return Ok(worst);
             }
         }
-        let found = descent::follow(
-            self.problem,
-            self.local,
-            active,
-            &self.prices,
-            stationarity,
-            direction,
-        )?;
+        let found = better::follow(self.problem, self.local, active, direction)?;
         let reason =
             "the curvature is not clearly positive, but no better feasible point was found";
-        Ok(found.map_or(SecondOrder::Undecided(reason), SecondOrder::Saddle))
+        Ok(found.map_or(SecondOrder::Undecided(reason), |better| {
+ SecondOrder::Saddle(better.into_descent()) }))
     }
 
     /// Whether the loaded Hessian, which is `sign` times the Lagrangian's, is also positive at the
@@ -137,7 +142,7 @@ impl Analysis<'_> {
             }
         }
         let sense = local.structure.sense.sign();
-        let mut gradient = local.evaluation.lagrangian_gradient(local.structure, &self.prices);
+        let mut gradient = local.evaluation.slopes.of_lagrangian(local.structure, &self.prices);
         gradient.iter_mut().for_each(|slope| *slope *= sign * sense);
         let changes: Vec<f64> = faces.sides.iter().map(|active| -active.side.slack).collect();
         let (mut step, multipliers) = faces.newton_step(&gradient, &changes);

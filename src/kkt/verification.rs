@@ -7,9 +7,12 @@ use super::linearization::{Linearization, Member};
 use super::qualifications::{Check, NO_KKT_POINT, Qualifications};
 use super::residuals::{Share, multiplier};
 use super::second_order::{self, SecondOrder};
-use super::{Report, Residuals, TOLERANCE, Verdict, multipliers};
+use super::status::Findings;
+use super::{Better, Gauge, Report, Residuals, Suggestion, TOLERANCE, Verdict, better, multipliers};
+use crate::checks::require;
 use crate::linalg::{is_finite, max_norm};
 use crate::problem::expect_length;
+use crate::units::Units;
 use crate::{Error, Problem, Result, Sense};
 
 /// Raised when a field of the serialised form changes its meaning or goes away.
@@ -29,6 +32,11 @@ pub struct Verification {
     pub verdict: Verdict,
     /// Whether the problem minimises or maximises.
     pub sense: Sense,
+    /// The largest relative residual that was allowed.
+    pub tolerance: f64,
+    /// A point that shows this one to be no optimum, if one was found: feasible with a better objective
+    /// or, if this one is infeasible, nearer to feasible. A saddle's is in [`Self::second_order`].
+    pub better: Option<Better>,
     /// Which multipliers everything below is for.
     pub multipliers: MultiplierSource,
     /// The worst residuals.
@@ -142,48 +150,74 @@ pub fn verify(
     x: &[f64],
     shadow_prices: Option<&[f64]>,
 ) -> Result<Verification> {
+    verify_within(problem, x, shadow_prices, TOLERANCE)
+}
+
+/// [`verify`] with another limit than [`TOLERANCE`] on the relative residuals. The gap's limit is
+/// 100 times that.
+pub fn verify_within(
+    problem: &mut dyn Problem,
+    x: &[f64],
+    shadow_prices: Option<&[f64]>,
+    tolerance: f64,
+) -> Result<Verification> {
+    require("tol", tolerance, tolerance > 0.0 && tolerance < 1.0, "above 0 and below 1")?;
     let structure = problem.structure();
     structure.validate()?;
     expect_length("the point", x.len(), structure.variables.len())?;
     if let Some(prices) = shadow_prices {
         expect_length("the list of shadow prices", prices.len(), structure.constraints.len())?;
     }
-    let local = Linearization::new(problem, &structure, x)?;
-    let (source, report, supplied) = choose_multipliers(&local, shadow_prices)?;
+    let units = Units::of(problem, &structure)?;
+    let local = Linearization::new(Gauge::new(problem, &structure, &units, x)?);
+    let (source, report, supplied) = choose_multipliers(&local, shadow_prices, tolerance)?;
     let mut shares = Vec::with_capacity(local.rows().len());
     let prices = &report.constraints.shadow_prices;
-    local.evaluation.measure(&structure, x, prices, |share| shares.push(share));
-    let (activities, active) = activity::classify(&local, &report, &shares);
+    local.measure(prices, |share| shares.push(share));
+    let active = activity::active_sides(&local, &report, report.passes(tolerance));
+    let activities = activity::classify(&local, &active, &shares, tolerance);
 
-    let is_feasible = report.relative.feasibility <= TOLERANCE;
+    let evaluation = &local.evaluation;
+    let is_feasible = report.relative.feasibility <= tolerance;
+    let has_values = max_norm(x.iter().chain(&evaluation.values)).is_finite();
     let has_gradients = active.iter().all(|active| local.steepness(active.side.row).is_finite());
+    let has_slopes = has_gradients && is_finite(&local.objective_gradient()) && evaluation.objective.is_finite();
+    let (mut is_stationary, mut way_down) = (report.passes(tolerance), None);
+    let mut better = match (is_stationary, is_feasible) {
+        (true, _) => {
+            let noise = local.derivative_error(problem, &report)?;
+            better::search(problem, &local, &report, noise.max(tolerance - TOLERANCE), Suggestion::None)?
+        }
+        _ if !(has_values && has_slopes) => None,
+        (_, true) => better::descend(problem, &local, tolerance)?,
+        (_, false) => better::restore(problem, &structure, &units, &report, tolerance)?,
+    };
+    match &better {
+        Some(found) if found.is_beyond_slope => way_down = better.take(),
+        Some(_) => is_stationary = false,
+        None => {}
+    }
+
     let qualifications = match (is_feasible, has_gradients) {
         (false, _) => Qualifications::all(Check::Unchecked("the point is not feasible")),
         (_, false) => Qualifications::all(Check::Unchecked("an active gradient is not finite")),
-        _ => Qualifications::new(&local, &active, &local.bends(problem)?, report.is_accepted())?,
+        _ => Qualifications::new(&local, &active, &local.bends(), is_stationary)?,
     };
-    let second_order = match report.is_accepted() {
-        true => second_order::examine(problem, &local, &active, report.absolute.stationarity)?,
+    let second_order = match is_stationary {
+        true => second_order::examine(problem, &local, &active, way_down)?,
         false => SecondOrder::Unchecked(NO_KKT_POINT),
     };
-
-    let evaluation = &local.evaluation;
-    let has_values = max_norm(x.iter().chain(&evaluation.values)).is_finite();
-    let has_slopes = has_gradients && is_finite(&local.objective_gradient());
-    let verdict = match (report.is_accepted(), source, &second_order) {
-        (true, MultiplierSource::Negated, _) => Verdict::OppositeSigns,
-        (true, ..) if supplied.is_some() => Verdict::WrongMultipliers,
-        (true, _, SecondOrder::StrictMinimum) => Verdict::StrictLocalMinimum,
-        (true, _, SecondOrder::StrictMaximum) => Verdict::StrictLocalMaximum,
-        (true, _, SecondOrder::Saddle(_)) => Verdict::Saddle,
-        (true, ..) => Verdict::KktPoint,
-        _ if has_values && !is_feasible => Verdict::Infeasible,
-        _ if !(has_values && has_slopes && evaluation.objective.is_finite()) => Verdict::Undefined,
-        _ if qualifications.mfcq == Check::Fails && qualifications.is_singular => {
-            Verdict::FritzJohnPoint
-        }
-        _ => Verdict::NotStationary,
-    };
+    let verdict = Findings {
+        is_feasible,
+        is_stationary,
+        has_values,
+        has_slopes,
+        source,
+        were_replaced: supplied.is_some(),
+        qualifications: &qualifications,
+        second_order: &second_order,
+    }
+    .verdict();
 
     let findings = |rows: std::ops::Range<usize>| {
         let finding = |row| Finding::new(&local, &report, row, shares[row], activities[row]);
@@ -195,6 +229,8 @@ pub fn verify(
         version: FORMAT_VERSION,
         verdict,
         sense: structure.sense,
+        tolerance,
+        better,
         multipliers: source,
         constraints: findings(0..prices.len()),
         variables: findings(prices.len()..shares.len()),
@@ -210,20 +246,19 @@ pub fn verify(
 fn choose_multipliers(
     local: &Linearization,
     supplied: Option<&[f64]>,
+    tolerance: f64,
 ) -> Result<(MultiplierSource, Report, Option<Report>)> {
-    let measure =
-        |prices: &[f64]| local.evaluation.measure(local.structure, local.x, prices, |_| ());
     let Some(prices) = supplied else {
-        return Ok((MultiplierSource::Estimated, measure(&multipliers::estimate(local)?), None));
+        return Ok((MultiplierSource::Estimated, multipliers::estimate(local, tolerance)?, None));
     };
-    let given = measure(prices);
-    if !given.is_accepted() && given.relative.feasibility <= TOLERANCE {
-        let negated = measure(&prices.iter().map(|price| -price).collect::<Vec<_>>());
-        if negated.is_accepted() {
+    let given = local.report(prices);
+    if !given.passes(tolerance) && given.relative.feasibility <= tolerance {
+        let negated = local.report(&prices.iter().map(|price| -price).collect::<Vec<_>>());
+        if negated.passes(tolerance) {
             return Ok((MultiplierSource::Negated, negated, Some(given)));
         }
-        let estimated = measure(&multipliers::estimate(local)?);
-        if estimated.is_accepted() {
+        let estimated = multipliers::estimate(local, tolerance)?;
+        if estimated.passes(tolerance) {
             return Ok((MultiplierSource::Estimated, estimated, Some(given)));
         }
     }
@@ -256,7 +291,7 @@ impl Finding {
             activity,
             absolute: share.absolute,
             relative: share.relative,
-            relative_gap: share.gap.abs() / report.objective.abs().max(1.0),
+            relative_gap: share.clear_gap / report.objective_size,
         }
     }
 }

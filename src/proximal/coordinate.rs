@@ -7,8 +7,9 @@ use crate::gradient::sample::Sample;
 use crate::linalg::max_norm;
 use crate::monitor::Monitor;
 use crate::observer::Unobserved;
-use crate::unconstrained::{Descent, Direction, Minimum, Objective, Oracle, Smooth};
-use crate::{Bounds, LineSearch, Observer, Result, Settings, Statistics, Status};
+use crate::unconstrained::{Descent, Direction, Judge, Minimum, Objective, Oracle, Ruling, Smooth};
+use crate::kkt::Stop;
+use crate::{Bounds, LineSearch, Observer, Result, Settings, Statistics};
 
 /// A difference of values that is within this many roundings of them shows no slope.
 const ROUNDINGS: f64 = 2.0;
@@ -64,21 +65,22 @@ impl CoordinateDescent {
         let (monitor, start) = (Monitor::new(&self.settings, &mut observer)?, start.as_ref());
         let mut bounds = self.bounds.clone().unwrap_or_else(|| vec![Bounds::FREE; start.len()]);
         bounds.validate(start.len())?;
-        let here = Sample::first(start, |x| bounds.apply(x, 1.0))?;
+        let mut here = Sample::first(start, |x| bounds.apply(x, 1.0))?;
+        let mut oracle = Oracle::new(&mut objective, start, &bounds);
+        here.begin(&mut oracle, &bounds)?;
         let searches = here.x.iter().zip(&bounds).map(|(&x, &bounds)| {
             Descent::new(vec![x], &[bounds], Direction::Steepest, LineSearch::Exact)
         });
         let mut sweeps = Sweeps {
             searches: searches.collect::<Result<_>>()?,
             axis: Axis {
-                oracle: Oracle::new(&mut objective, start, &bounds),
+                oracle,
                 differences: Differences::new(start, &bounds),
                 here,
                 index: 0,
             },
         };
-        sweeps.evaluate()?;
-        sweeps.axis.here.expect_defined()?;
+        sweeps.share_slopes();
         run(&mut sweeps, monitor, None)
     }
 }
@@ -92,10 +94,14 @@ struct Sweeps<'a> {
 impl Sweeps<'_> {
     fn evaluate(&mut self) -> Result<()> {
         self.axis.here.evaluate(&mut self.axis.oracle)?;
+        self.share_slopes();
+        Ok(())
+    }
+
+    fn share_slopes(&mut self) {
         for (search, &slope) in self.searches.iter_mut().zip(&self.axis.here.gradient) {
             search.here.gradient[0] = slope;
         }
-        Ok(())
     }
 }
 
@@ -109,7 +115,7 @@ impl Iterate for Sweeps<'_> {
         Progress { value: self.axis.here.value, stationarity, rounding: 0.0, step_length: 1.0 }
     }
 
-    fn advance(&mut self) -> Result<Option<Status>> {
+    fn advance(&mut self) -> Result<Option<Stop>> {
         let mut has_moved = false;
         for (index, search) in self.searches.iter_mut().enumerate() {
             self.axis.index = index;
@@ -119,7 +125,21 @@ impl Iterate for Sweeps<'_> {
             self.axis.here.x[index] = search.here.x[0];
         }
         self.evaluate()?;
-        Ok((!has_moved).then_some(Status::Failed))
+        Ok((!has_moved).then_some(Stop::Stalled))
+    }
+
+    fn move_to(&mut self, x: &[f64]) -> Result<()> {
+        self.axis.here.x.copy_from_slice(x);
+        self.searches.iter_mut().zip(x).for_each(|(search, &x)| search.here.x[0] = x);
+        self.evaluate()
+    }
+
+    fn bounds(&self) -> &[Bounds] {
+        self.axis.oracle.bounds
+    }
+
+    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+        judge.rule(&mut self.axis.oracle, x, stationarity, stop)
     }
 
     fn gradient_error(&mut self) -> Result<f64> {

@@ -1,6 +1,7 @@
 //! Proximal gradient methods, for a smooth function plus a penalty or over a simple set, and
 //! coordinate descent.
 
+mod composite;
 mod coordinate;
 mod method;
 mod operator;

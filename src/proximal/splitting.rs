@@ -7,8 +7,10 @@ use crate::gradient::convex_momentum;
 use crate::gradient::run::{Iterate, Progress, VALUE_NOISE};
 use crate::gradient::sample::Sample;
 use crate::linalg::{dot, max_norm, with_simd};
-use crate::unconstrained::Oracle;
-use crate::{Error, Result, Statistics, Status};
+use crate::unconstrained::{Judge, Oracle, Ruling};
+use crate::kkt::Stop;
+use super::composite::Composite;
+use crate::{Error, Result, Statistics};
 
 /// A function is quadratic along a step if the values' and the gradients' measures of its
 /// curvature agree to this share.
@@ -51,9 +53,11 @@ impl<'a> Splitting<'a> {
         h.validate(start.len())?;
         // A vanishing step projects on a set, and leaves a penalty's argument alone.
         let mut here = Sample::first(start, |x| h.apply(x, f64::MIN_POSITIVE))?;
-        here.evaluate(&mut oracle)?;
-        here.expect_defined()?;
-        let value = here.value + h.value(&here.x);
+        if !here.evaluate(&mut oracle)? {
+            here.x = Judge::defined_start(&mut Composite { oracle: &mut oracle, h, length: 1.0 }, &here.x, &[])?;
+            h.apply(&mut here.x, f64::MIN_POSITIVE);
+            here.evaluate(&mut oracle)?;
+        }
         let mut splitting = Self {
             choices,
             oracle,
@@ -70,14 +74,21 @@ impl<'a> Splitting<'a> {
             progress: Progress::default(),
             here,
         };
+        splitting.begin()?;
+        Ok(splitting)
+    }
+
+    /// Measures the current point, which no step has led to.
+    fn begin(&mut self) -> Result<()> {
+        (self.base, self.trial, self.streak) = (self.here.clone(), self.here.clone(), 0);
         // No step has given a subgradient yet, so a unit one stands in.
-        splitting.propose(1.0);
-        let stationarity = splitting.subgradient_norm(1.0);
+        self.propose(1.0);
+        let (value, stationarity) = (self.here.value + self.h.value(&self.here.x), self.subgradient_norm(1.0));
         if !(value.is_finite() && stationarity.is_finite()) {
             return Err(Error::NotFiniteAtStart { function: "the nonsmooth part".into() });
         }
-        splitting.progress = Progress { value, stationarity, ..Progress::default() };
-        Ok(splitting)
+        self.progress = Progress { value, stationarity, ..Progress::default() };
+        Ok(())
     }
 
     /// Moves the base from the previous point to `y`, as if the function were quadratic.
@@ -172,7 +183,7 @@ impl Iterate for Splitting<'_> {
         self.progress
     }
 
-    fn advance(&mut self) -> Result<Option<Status>> {
+    fn advance(&mut self) -> Result<Option<Stop>> {
         let ProximalGradient { is_accelerated, step, .. } = *self.choices;
         let momentum = if is_accelerated { convex_momentum(self.streak + 1) } else { 0.0 };
         self.extrapolate(momentum);
@@ -194,11 +205,22 @@ impl Iterate for Splitting<'_> {
                 self.length = step.after_success(self.length, longest);
                 return Ok(None);
             } else if is_fixed {
-                return Ok(Some(Status::Diverged));
+                return Ok(Some(Stop::Overshot));
             }
             self.length = step.after_failure(self.length, longest);
         }
-        Ok(Some(Status::Failed))
+        Ok(Some(Stop::Stalled))
+    }
+
+    fn move_to(&mut self, x: &[f64]) -> Result<()> {
+        self.here.x.copy_from_slice(x);
+        self.h.apply(&mut self.here.x, f64::MIN_POSITIVE);
+        self.here.evaluate(&mut self.oracle)?;
+        self.begin()
+    }
+
+    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+        judge.rule(&mut Composite { oracle: &mut self.oracle, h: self.h, length: self.length }, x, stationarity, stop)
     }
 
     fn gradient_error(&mut self) -> Result<f64> {

@@ -102,10 +102,17 @@ pub enum Side {
 #[non_exhaustive]
 pub enum Evidence {
     /// A proof. The members are linear, and their weights are a Farkas certificate: the sum of
-    /// weight × slack is `−margin` at every point, so some slack is always negative.
+    /// weight × slack is `−margin` at every point, so some slack is always negative. That is checked in
+    /// exact arithmetic, and these weights are the exact ones rounded.
     Farkas {
         /// A positive number.
         margin: f64,
+    },
+    /// The members are linear, and their weighted terms cancel to rounding but are not proved to cancel
+    /// exactly. So any point that meets them all has a variable larger than `radius` in size.
+    Within {
+        /// A positive number, usually huge.
+        radius: f64,
     },
     /// The search found no move that reduces the violation. A feasible point may exist elsewhere.
     Local,
@@ -187,6 +194,7 @@ impl fmt::Display for Conflict {
         write!(f, "The least total violation found is {}. ", number(self.total_violation, 6))?;
         f.write_str(match self.evidence {
             Evidence::Farkas { .. } => "These cannot hold together:",
+            Evidence::Within { .. } => "These cannot hold together at any ordinary point:",
             Evidence::Local => "These conflict near that point:",
         })?;
         write_list(f, &self.members)?;
@@ -195,6 +203,12 @@ impl fmt::Display for Conflict {
                 f,
                 "\nProof: with these weights, their slacks add up to {} at every point.",
                 number(-margin, 6)
+            )?,
+            Evidence::Within { radius } => write!(
+                f,
+                "\nWith these weights their terms cancel to rounding, which rules out every point whose \
+                 variables are all within {} of zero.",
+                number(radius, 2)
             )?,
             Evidence::Local => {
                 write!(f, "\nThe evidence is local: a feasible point may exist elsewhere.")?;

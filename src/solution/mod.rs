@@ -7,6 +7,7 @@ mod serialize;
 mod status;
 mod warm_start;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use certificate::Evidence;
@@ -15,6 +16,7 @@ use explanation::Explanation;
 pub use status::Status;
 
 use crate::kkt::{self, Priced, Report};
+use crate::units::Units;
 use crate::{Bounds, Error, Names, Result, Sense, Snapshot, Structure};
 
 /// How a solve ended, the best point that it found, and the evidence for that point.
@@ -32,6 +34,8 @@ pub struct Solution {
     constraints: Listing,
     model: Option<u64>,
     evidence: Evidence,
+    pub(crate) units: Arc<Units>,
+    pub(crate) lacks_multipliers: bool,
     pub(crate) explanation: Option<Explanation>,
     pub(crate) history: Vec<Snapshot>,
     /// The iterates at which the run had grown much larger.
@@ -121,8 +125,11 @@ impl Solution {
         report: Report,
         statistics: Statistics,
         structure: Structure,
+        units: Arc<Units>,
     ) -> Self {
         Self {
+            units,
+            lacks_multipliers: false,
             status,
             report,
             statistics,

@@ -6,6 +6,7 @@ use crate::Structure;
 impl Structure {
     /// Begins at the point and the multipliers of an earlier solution of the same size.
     pub fn start_from(&mut self, previous: &Solution) {
+        self.units = Some(previous.units.clone());
         self.start = previous.x().to_vec();
         self.start_shadow_prices = Some(previous.constraint_prices());
         self.start_bound_prices = Some(previous.bound_prices());

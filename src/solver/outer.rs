@@ -1,10 +1,10 @@
 //! The outer loop: minimise, take a dual ascent step, and raise the penalty where feasibility stalls.
 
-use super::referee::Referee;
+use super::referee::{Ending, Referee};
 use super::standard_form::StandardForm;
-use crate::kkt::{Report, TOLERANCE, claimed_bound};
+use crate::kkt::{Stop, Suggestion, TOLERANCE, claimed_bound};
 use crate::linalg::max_norm;
-use crate::{Result, Status};
+use crate::Result;
 
 /// The penalty grows by the first factor when a subproblem cuts the violation to this share, and
 /// by the second when it does not.
@@ -52,6 +52,9 @@ pub(super) trait Minimizer<'a> {
 
     /// Moves downhill from a KKT point that is no minimum. Returns whether it did.
     fn leave_saddle(&mut self) -> Result<bool>;
+
+    /// What the last factorisation shows of the curvature.
+    fn suggestion(&mut self) -> Suggestion;
 }
 
 /// What the outer loop and the referee know of an iterate. Residuals are the scaled problem's.
@@ -97,14 +100,14 @@ impl Progress {
         // One instruction, where `max` takes several to pass over a NaN on either side.
         let larger = |most: f64, value: f64| if value > most { value } else { most };
         let [mut violation, mut user_violation, mut complementarity, mut gap] = [0.0f64; 4];
-        let data = form.bounds[form.variable_count()..].iter().zip(&form.row_scales);
-        for ((&row, &multiplier), (&bounds, scale)) in rows.iter().zip(multipliers).zip(data) {
+        let data = form.bounds[form.variable_count()..].iter().zip(&form.row_units);
+        for ((&row, &multiplier), (&bounds, &unit)) in rows.iter().zip(multipliers).zip(data) {
             let outside = (row - bounds.nearest(row)).abs();
             let distance = claimed_bound(bounds, -multiplier).map_or(outside, |bound| row - bound);
             let product = (multiplier * distance).abs();
             (complementarity, gap) = (larger(complementarity, product), gap + product);
             violation = larger(violation, outside);
-            user_violation = larger(user_violation, outside / larger(row.abs(), scale.min(1.0)));
+            user_violation = larger(user_violation, outside / larger(row.abs(), unit));
         }
         let (unit, steepness) = (form.objective_unit(), max_norm(gradient));
         let size = objective.abs().max(unit);
@@ -126,29 +129,31 @@ impl Progress {
 
 pub(super) fn run<'a>(
     inner: &mut impl Minimizer<'a>,
-    referee: &mut Referee,
-) -> Result<(Status, Report)> {
+    referee: &mut Referee<'_, '_, 'a>,
+) -> Result<Ending> {
     let mut feasibility = Feasibility::START;
     loop {
         let progress = inner.measure();
         let verdict = match referee.judge(inner.position(), &progress)? {
-            Some(Status::Optimal) if referee.may_go_on(&progress) && inner.leave_saddle()? => {
+            Some(Stop::Converged) if referee.may_go_on(&progress) && inner.leave_saddle()? => {
                 if let Some(limit) = referee.limit() {
-                    return referee.conclude(inner.position(), limit);
+                    return referee.conclude(inner.position(), limit, Suggestion::None);
                 }
+                referee.doubt_best();
                 referee.count_step(true);
                 continue;
             }
             None => feasibility.update_subproblem(inner, &progress, referee.is_idle()),
-            Some(Status::Failed) if feasibility.radius > INFEASIBLE_RADIUS => {
-                Some(Status::Infeasible)
+            Some(Stop::Stalled) if feasibility.radius > INFEASIBLE_RADIUS => {
+                Some(Stop::Blocked)
             }
             verdict => verdict,
         };
         if referee.restart_if_lost(inner, verdict)? {
             feasibility = Feasibility::START;
-        } else if let Some(status) = verdict {
-            return referee.conclude(inner.position(), status);
+        } else if let Some(stop) = verdict {
+            let suggestion = inner.suggestion();
+            return referee.conclude(inner.position(), stop, suggestion);
         } else {
             referee.count_step(inner.step()?);
         }
@@ -172,7 +177,7 @@ impl Feasibility {
         inner: &mut impl Minimizer<'a>,
         now: &Progress,
         is_idle: bool,
-    ) -> Option<Status> {
+    ) -> Option<Stop> {
         let (form, _, multipliers) = inner.position();
         let is_violated = now.user_violation > TOLERANCE;
         if is_violated
@@ -182,7 +187,7 @@ impl Feasibility {
             self.radius = self.radius.max(inner.infeasible_radius());
         }
         if self.radius > CERTAIN_RADIUS {
-            return Some(Status::Infeasible);
+            return Some(Stop::Blocked);
         }
         if !inner.subproblem_is_solved(is_idle) {
             return None;
@@ -200,7 +205,7 @@ impl Feasibility {
             && self.stuck >= STUCK_SUBPROBLEMS
             && inner.infeasible_radius() > INFEASIBLE_RADIUS
         {
-            return Some(Status::Infeasible);
+            return Some(Stop::Blocked);
         }
         inner.raise_penalty(if share <= GOOD_PROGRESS {
             PENALTY_GROWTH.0

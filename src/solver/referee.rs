@@ -1,15 +1,21 @@
-//! Decides when a solve ends and with what status, and keeps its best point.
+//! Decides when a solve ends and why, and keeps its best point.
 
 use super::outer::{Minimizer, Position, Progress};
 use super::standard_form::StandardForm;
 use super::trail::Trail;
-use crate::kkt::{Report, TOLERANCE};
+use crate::kkt::{self, Examination, Gauge, Linearization, REDUCED_TOLERANCE, Report, Stop, Suggestion, TOLERANCE};
 use crate::linalg::max_norm;
-use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor, REDUCED_TOLERANCE};
-use crate::{Iteration, Result, Status};
+use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor};
+use crate::{Iteration, Result, Settings, Status};
 
 /// The solve that gave a warm start had other scale factors, so its answer may miss `tol` by this.
 const WARM_ALLOWANCE: f64 = 10.0;
+/// Each time that the check fails a point, the methods aim this much lower than its error.
+const TIGHTENING: f64 = 0.01;
+/// Fitted units may be far too large, so in them an answer is refined towards this share of `tol`,
+/// for as long as its error halves within this many iterations.
+pub(super) const REFINEMENT: f64 = 1e-6;
+const MAX_REFINING: usize = 3;
 /// An iteration is idle if it moves the objective and the violation by less than these shares.
 const IDLE_OBJECTIVE_CHANGE: f64 = 1e-11;
 const IDLE_VIOLATION_CHANGE: f64 = 1e-6;
@@ -28,10 +34,23 @@ const MAX_INFEASIBLE_RESTARTS: usize = 2;
 /// within this many iterations.
 const MAX_POLISHING: [(f64, usize); 2] = [(TOLERANCE, 50), (REDUCED_TOLERANCE, 500)];
 
-pub(super) struct Referee<'a, 'm> {
+/// How a run ended.
+pub(super) struct Ending {
+    pub stop: Stop,
+    pub found: Examination,
+    pub trail: Vec<Vec<f64>>,
+}
+
+impl Ending {
+    pub fn status(&self, settings: &Settings) -> Status {
+        self.found.status(self.stop, settings.tol)
+    }
+}
+
+pub(super) struct Referee<'a, 'm, 'p> {
     pub monitor: &'a mut Monitor<'m>,
     pub trail: Trail,
-    /// The error of approximate derivatives, relative to the gradient, once the end is near.
+    /// The error of approximate derivatives, once the end is near.
     derivative_error: Option<f64>,
     iterations: usize,
     /// The last iteration that the observer saw. Two methods may begin at the same one.
@@ -43,7 +62,11 @@ pub(super) struct Referee<'a, 'm> {
     milestone: Option<Standing>,
     polishing: usize,
     best: Option<Candidate>,
-    verified: Option<Report>,
+    /// The last point that passed the first-order check, and the iterations since.
+    answer: Option<(Gauge<'p>, Report)>,
+    refining: usize,
+    /// The scaled error below which the check is next asked.
+    threshold: f64,
     last_saddle: f64,
     /// The KKT error when that last halved, and the iterations since.
     headway: (f64, usize),
@@ -67,13 +90,15 @@ struct Candidate {
     multipliers: Vec<f64>,
 }
 
-impl<'a, 'm> Referee<'a, 'm> {
-    pub fn new(monitor: &'a mut Monitor<'m>) -> Self {
+impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
+    /// `iterations` is the count of earlier runs.
+    pub fn new(monitor: &'a mut Monitor<'m>, iterations: usize) -> Self {
         Self {
+            threshold: monitor.settings.tol,
             monitor,
             trail: Trail::default(),
             derivative_error: None,
-            iterations: 0,
+            iterations,
             shown: None,
             failed_steps: 0,
             idle: 0,
@@ -81,7 +106,8 @@ impl<'a, 'm> Referee<'a, 'm> {
             milestone: None,
             polishing: 0,
             best: None,
-            verified: None,
+            answer: None,
+            refining: 0,
             last_saddle: f64::INFINITY,
             headway: (f64::INFINITY, 0),
             restarts: 0,
@@ -96,16 +122,16 @@ impl<'a, 'm> Referee<'a, 'm> {
 
     /// Restarts a run that is about to give up, or has long been crawling, with no answer to show.
     /// Returns whether it did.
-    pub fn restart_if_lost<'p>(
+    pub fn restart_if_lost(
         &mut self,
         inner: &mut impl Minimizer<'p>,
-        verdict: Option<Status>,
+        verdict: Option<Stop>,
     ) -> Result<bool> {
         let (is_lost, most) = match verdict {
             None => (self.headway.1 >= MAX_CRAWL << self.restarts, MAX_RESTARTS),
-            Some(Status::Failed) => (true, MAX_RESTARTS),
+            Some(Stop::Stalled) => (true, MAX_RESTARTS),
             // Curved constraints can trap a run far from the points that satisfy them.
-            Some(Status::Infeasible) => {
+            Some(Stop::Blocked) => {
                 (!inner.position().0.structure.is_quadratic_program, MAX_INFEASIBLE_RESTARTS)
             }
             Some(_) => (false, 0),
@@ -116,7 +142,7 @@ impl<'a, 'm> Referee<'a, 'm> {
             && self.limit().is_none()
             && inner.restart(self.iterations as u64)?;
         if restarts {
-            self.was_infeasible |= verdict == Some(Status::Infeasible);
+            self.was_infeasible |= verdict == Some(Stop::Blocked);
             self.restarts += 1;
             self.count_step(true);
             self.begin_again();
@@ -132,10 +158,15 @@ impl<'a, 'm> Referee<'a, 'm> {
 
     /// Keeps the best point, but no longer as an answer that there is no need to improve on.
     pub fn doubt_best(&mut self) {
+        (self.answer, self.threshold) = (None, self.monitor.settings.tol);
         self.best.iter_mut().for_each(|best| best.progress.user_error = f64::INFINITY);
     }
 
-    pub fn limit(&self) -> Option<Status> {
+    pub fn has_answer(&self) -> bool {
+        self.answer.is_some()
+    }
+
+    pub fn limit(&self) -> Option<Stop> {
         self.monitor.limit(self.iterations)
     }
 
@@ -153,13 +184,13 @@ impl<'a, 'm> Referee<'a, 'm> {
         is_clearly_lower(now.objective, previous)
     }
 
-    /// The status to end with at this iterate, if any.
+    /// The reason to stop at this iterate, if any.
     #[inline(always)]
     pub fn judge(
         &mut self,
-        (form, primal, multipliers): Position,
+        (form, primal, multipliers): Position<'_, 'p>,
         now: &Progress,
-    ) -> Result<Option<Status>> {
+    ) -> Result<Option<Stop>> {
         let Progress { objective, violation, user_violation, user_error, .. } = *now;
         let standing = Standing { objective, violation, user_violation, user_error };
         self.remember(&standing, primal, multipliers, form.objective_scale);
@@ -168,87 +199,92 @@ impl<'a, 'm> Referee<'a, 'm> {
         let point = || form.load_with_prices(primal, multipliers).0.to_vec();
         self.trail.record(size.max(objective.abs()), point);
         if self.monitor.is_watched && self.show((form, primal, multipliers), now) {
-            return Ok(Some(Status::Stopped));
+            return Ok(Some(Stop::Asked));
         }
 
-        let tol = self.attainable_tolerance(form, (primal, multipliers), now)?;
-        self.verified = None;
-        let is_flat = now.steepness <= tol
-            && now.steepness * size <= TOLERANCE * now.objective.abs().max(1.0);
-        if now.violation <= tol && is_flat && now.user_violation <= TOLERANCE {
-            // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
-            let zeros = vec![0.0; multipliers.len()];
-            self.verified = Some(form.check(primal, &zeros)?).filter(Report::is_kkt_point);
-        }
-        if self.verified.is_none()
-            && self.iterations == 0
-            && form.is_warm()
-            && now.user_error <= TOLERANCE
-        {
-            let is_done = |report: &Report| {
-                report.is_kkt_point() && report.relative.max() <= WARM_ALLOWANCE * tol
-            };
-            self.verified = Some(form.check(primal, multipliers)?).filter(is_done);
-        }
-        if self.verified.is_none()
-            && now.scaled_error <= tol
-            && now.leverage <= TOLERANCE
-            && now.user_error <= REDUCED_TOLERANCE
-        {
-            self.verified = Some(form.check(primal, multipliers)?).filter(Report::is_kkt_point);
-        }
-
+        let is_done = self.seek_answer((form, primal, multipliers), now)?;
         let diverges = now.is_on_ray || now.objective < -DIVERGENCE || size > DIVERGENCE;
-        Ok(if self.verified.is_some() {
-            Some(Status::Optimal)
+        Ok(if is_done || self.has_answer() && (is_stalled || self.limit().is_some()) {
+            Some(Stop::Converged)
         } else if now.lagrangian_is_unbounded {
-            Some(Status::LagrangianUnbounded)
+            Some(Stop::NoMinimizer)
         } else if diverges && self.iterations > 0 && now.violation <= TOLERANCE * size.max(1.0) {
-            Some(Status::Unbounded)
+            Some(Stop::RanOff)
         } else if is_stalled {
-            Some(Status::Failed)
+            Some(Stop::Stalled)
         } else {
             self.limit()
         })
     }
 
-    /// The final status, and the report on the point that goes with it.
+    /// Asks the check about a point that meets the methods' own tolerance. Returns whether there is an
+    /// answer that needs no more work.
+    #[inline(always)]
+    fn seek_answer(&mut self, (form, primal, multipliers): Position<'_, 'p>, now: &Progress) -> Result<bool> {
+        let (tol, noise) = (self.monitor.settings.tol, self.noise(form, (primal, multipliers), now)?);
+        self.refining += 1;
+        let is_resumed = self.iterations == 0 && form.is_warm();
+        let (error, zeros);
+        // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
+        let multipliers = if now.steepness.max(now.violation) < now.scaled_error.min(self.threshold) {
+            (error, zeros) = (now.steepness.max(now.violation), vec![0.0; multipliers.len()]);
+            now.user_violation.le(&TOLERANCE).then_some(&zeros[..])
+        } else {
+            error = if is_resumed { now.scaled_error.min(now.user_error) / WARM_ALLOWANCE } else { now.scaled_error };
+            let is_close = now.leverage.max(now.user_error) <= TOLERANCE.max(noise / form.objective_unit());
+            is_close.then_some(multipliers)
+        };
+        if let Some(multipliers) = multipliers.filter(|_| error <= self.threshold.max(noise)) {
+            let (gauge, report) = form.check(primal, multipliers)?;
+            if super::scaling::knob("SHOW", 0.0) > 0.0 {
+                eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
+            }
+            if report.is_kkt_point() {
+                (self.answer, self.refining, self.threshold) = (Some((gauge, report)), 0, 0.5 * error);
+                if !form.is_rescaled || is_resumed || error <= noise.max(REFINEMENT * tol) {
+                    return Ok(true);
+                }
+            } else if !is_resumed {
+                self.threshold = self.threshold.min(error);
+                form.tol = form.tol.min(TIGHTENING * error).max(TIGHTENING * form.tol).max(1e-25);
+            }
+        }
+        Ok(self.has_answer() && self.refining >= MAX_REFINING)
+    }
+
+    /// The examination of the point that goes with `stop`.
     pub fn conclude(
         &mut self,
-        (form, primal, multipliers): Position,
-        status: Status,
-    ) -> Result<(Status, Report)> {
+        (form, primal, multipliers): Position<'_, 'p>,
+        stop: Stop,
+        suggestion: Suggestion,
+    ) -> Result<Ending> {
         form.statistics.iterations = self.iterations;
-        // Of the runs between restarts, one feasible point outweighs any verdict of infeasible, and
-        // that verdict outweighs a failure.
+        // Of the runs between restarts, one feasible point outweighs any that was blocked, and that
+        // outweighs a failure.
         let least = self.best.as_ref().map_or(f64::INFINITY, |best| best.progress.user_violation);
-        let verdict = match status {
-            Status::Infeasible if least <= self.monitor.settings.tol.min(TOLERANCE) => {
-                Status::Failed
-            }
-            Status::Failed | Status::IterationLimit if self.was_infeasible && least > TOLERANCE => {
-                Status::Infeasible
-            }
-            _ => status,
+        let reason = match stop {
+            Stop::Blocked if least <= self.monitor.settings.tol.min(TOLERANCE) => Stop::Stalled,
+            Stop::Stalled | Stop::IterationLimit if self.was_infeasible && least > TOLERANCE => Stop::Blocked,
+            _ => stop,
         };
-        let status = if verdict == Status::Failed { verdict } else { status };
-        let report = match (status, self.verified.take(), self.best.take()) {
-            (Status::Optimal, Some(report), _) => report,
-            (Status::Infeasible | Status::Unbounded, ..) | (_, _, None) => {
-                form.check(primal, multipliers)?
-            }
-            (_, _, Some(mut best)) => {
+        let (mut gauge, mut report) = match (reason, self.answer.take(), self.best.take()) {
+            (Stop::Converged, Some(answer), _) => answer,
+            (_, _, Some(mut best)) if reason == Stop::Stalled || !matches!(stop, Stop::Blocked | Stop::RanOff) => {
                 // The objective may have been rescaled since the multipliers were kept.
                 best.multipliers.iter_mut().for_each(|y| *y *= form.objective_scale);
                 form.check(&best.primal, &best.multipliers)?
             }
+            _ => form.check(primal, multipliers)?,
         };
         // A run that stalls at a degenerate point often has a better point than multipliers.
-        let is_worth_refitting = verdict == Status::Failed
-            && !report.is_kkt_point()
-            && report.relative.feasibility <= TOLERANCE;
-        let report = if is_worth_refitting { form.refit(report)? } else { report };
-        Ok((verdict.given_error(report.error().max(self.derivative_error.unwrap_or(0.0))), report))
+        if reason == Stop::Stalled && !report.is_kkt_point() && report.relative.feasibility <= TOLERANCE {
+            let local = Linearization::new(gauge);
+            let other = kkt::with_best_multipliers(&local, TOLERANCE)?;
+            (gauge, report) = (local.into_gauge(), if other.error() < report.error() { other } else { report });
+        }
+        let found = Examination::new(&mut form.counted(), gauge, report, reason, suggestion)?;
+        Ok(Ending { stop: reason, found, trail: std::mem::take(&mut self.trail.points) })
     }
 
     /// Returns whether the observer asks to stop.
@@ -274,9 +310,9 @@ impl<'a, 'm> Referee<'a, 'm> {
         })
     }
 
-    /// The setting `tol`, or the error of approximate derivatives if that is more.
+    /// The least scaled error that approximate derivatives allow.
     #[inline(always)]
-    fn attainable_tolerance(
+    fn noise(
         &mut self,
         form: &mut StandardForm,
         (primal, multipliers): (&[f64], &[f64]),
@@ -285,11 +321,9 @@ impl<'a, 'm> Referee<'a, 'm> {
         if now.user_error > REDUCED_TOLERANCE {
             self.derivative_error = None;
         } else if self.derivative_error.is_none() {
-            let error = form.derivative_error(primal, multipliers)?;
-            self.derivative_error = Some(error / now.steepness.max(1.0));
+            self.derivative_error = Some(form.derivative_error(primal, multipliers)? / form.objective_scale);
         }
-        let error = self.derivative_error.unwrap_or(0.0) * now.steepness.max(1.0);
-        Ok(self.monitor.settings.tol.max(ERROR_MARGIN * error * form.objective_scale.abs()))
+        Ok(ERROR_MARGIN * self.derivative_error.unwrap_or(0.0) * form.objective_scale)
     }
 
     #[inline(always)]

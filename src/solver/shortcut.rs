@@ -2,10 +2,10 @@
 //! trouble: at the first sign of it, the barrier method takes the problem from its start.
 
 use super::outer::{Position, Progress};
-use super::referee::Referee;
-use crate::kkt::Report;
+use super::referee::{Ending, Referee};
+use crate::kkt::{Stop, Suggestion};
 use crate::linalg::with_simd;
-use crate::{Result, Status};
+use crate::Result;
 
 /// A shortcut that makes no clear progress in this many steps is given up, as is one that takes the
 /// second many in all.
@@ -21,15 +21,17 @@ pub(super) trait Shortcut<'a> {
     /// Returns false to give up.
     fn step(&mut self) -> Result<bool>;
 
-    /// Whether the present KKT point may be no minimum.
-    fn may_be_saddle(&mut self) -> Result<bool>;
+    /// What is known of the curvature at a KKT point, or `None` if it is not that of a minimum.
+    fn suggestion(&mut self) -> Result<Option<Suggestion>> {
+        Ok(Some(Suggestion::None))
+    }
 }
 
 /// Gives the end of the solve, or `None` if the shortcut led nowhere or to a saddle.
 pub(super) fn attempt<'a>(
     inner: &mut impl Shortcut<'a>,
-    referee: &mut Referee,
-) -> Result<Option<(Status, Report)>> {
+    referee: &mut Referee<'_, '_, 'a>,
+) -> Result<Option<Ending>> {
     with_simd(
         #[inline(always)]
         || iterate(inner, referee),
@@ -39,16 +41,20 @@ pub(super) fn attempt<'a>(
 #[inline(always)]
 fn iterate<'a>(
     inner: &mut impl Shortcut<'a>,
-    referee: &mut Referee,
-) -> Result<Option<(Status, Report)>> {
+    referee: &mut Referee<'_, '_, 'a>,
+) -> Result<Option<Ending>> {
     let mut steps = 0;
     let end = loop {
         let progress = inner.measure();
         let is_hopeful = referee.steps_without_headway() < PATIENCE && steps < MAX_STEPS;
         match referee.judge(inner.position(), &progress)? {
             None if is_hopeful && inner.step()? => referee.count_step(true),
-            None | Some(Status::Failed | Status::Unbounded) => break referee.limit(),
-            Some(Status::Optimal) if inner.may_be_saddle()? => {
+            None if referee.has_answer() => break Some(Stop::Converged),
+            None | Some(Stop::Stalled | Stop::RanOff) => break referee.limit(),
+            Some(Stop::Converged) => {
+                if let Some(suggestion) = inner.suggestion()? {
+                    return referee.conclude(inner.position(), Stop::Converged, suggestion).map(Some);
+                }
                 referee.doubt_best();
                 break referee.limit();
             }
@@ -63,5 +69,5 @@ fn iterate<'a>(
         referee.count_step(true);
     }
     let position = inner.position();
-    end.map(|status| referee.conclude(position, status)).transpose()
+    end.map(|stop| referee.conclude(position, stop, Suggestion::None)).transpose()
 }

@@ -4,26 +4,28 @@
 //! `c(x) − slack = 0`. An equality's slack is fixed.
 
 use super::stopwatch::Stopwatch;
-use crate::kkt::{self, Report};
+use crate::counted::Counted;
+use crate::kkt::{self, Gauge, Report};
 use crate::linalg::{AnalysisCache, blank, is_finite, max_norm};
+use crate::units::Units;
 use crate::sparse::Pattern;
 use crate::{Bounds, Error, Problem, Result, Statistics, Structure};
 
-/// The start is moved this far inside its bounds, relative to their size and to their distance apart.
-const MARGIN: f64 = 0.01;
-/// No margin is more than this share of the way across a box.
-pub(super) const MAX_BOX_SHARE: f64 = 0.25;
 /// Marks a variable or an entry that is left out.
 pub(super) const ABSENT: u32 = u32::MAX;
 
 pub(super) struct StandardForm<'a> {
     problem: &'a mut dyn Problem,
     pub structure: &'a Structure,
+    /// The units that the check measures in.
+    pub natural: &'a Units,
+    /// The scaled error that the methods aim for.
+    pub tol: f64,
     pub statistics: Statistics,
     pub clock: Stopwatch,
     pub analysis: AnalysisCache,
     /// The user's index of each variable and row.
-    variables: Vec<u32>,
+    pub variables: Vec<u32>,
     rows: Vec<u32>,
     /// For each of the user's variables, its index here or `ABSENT`.
     pub variable_indices: Vec<u32>,
@@ -35,7 +37,13 @@ pub(super) struct StandardForm<'a> {
     /// Negative when the user maximises.
     pub objective_scale: f64,
     pub row_scales: Vec<f64>,
-    /// The unit of each of the user's variables; empty when they are all 1.
+    /// The objective's working unit, in the user's.
+    objective_base: f64,
+    /// Each scaled row's size at which tolerances turn from relative to absolute.
+    pub row_units: Vec<f64>,
+    /// Whether the working units are other than the user's.
+    pub is_rescaled: bool,
+    /// The working unit of each of the user's variables; empty when they are all 1.
     units: Vec<f64>,
     user: UserValues,
 }
@@ -72,14 +80,6 @@ impl Reordering {
     }
 }
 
-/// The functions at the first point.
-pub(super) struct Start {
-    pub x: Vec<f64>,
-    pub objective: f64,
-    pub rows: Vec<f64>,
-    pub slopes: Derivatives,
-}
-
 /// First derivatives at a point.
 #[derive(Clone)]
 pub(super) struct Derivatives {
@@ -88,7 +88,7 @@ pub(super) struct Derivatives {
 }
 
 impl Derivatives {
-    fn blank(variables: usize, entries: usize) -> Self {
+    pub fn blank(variables: usize, entries: usize) -> Self {
         Self { gradient: blank(variables), jacobian: blank(entries) }
     }
 
@@ -99,7 +99,8 @@ impl Derivatives {
 }
 
 impl<'a> StandardForm<'a> {
-    pub fn new(problem: &'a mut dyn Problem, structure: &'a Structure) -> Self {
+    /// Without `working` units, the user's are kept.
+    pub fn new(problem: &'a mut dyn Problem, structure: &'a Structure, natural: &'a Units, working: Option<&Units>, tol: f64) -> Self {
         let (variables, variable_indices) = select(&structure.variables, |b| !b.is_equality());
         let (rows, row_indices) = select(&structure.constraints, |b| b != Bounds::FREE);
         let is_whole = variables.len() == variable_indices.len() && rows.len() == row_indices.len();
@@ -114,9 +115,14 @@ impl<'a> StandardForm<'a> {
         };
         let variable_bounds = variables.iter().map(|&j| structure.variables[j as usize]);
         let row_bounds = rows.iter().map(|&i| structure.constraints[i as usize]);
-        Self {
+        let mut this = Self {
             problem,
             structure,
+            natural,
+            tol: if working.is_some() { super::referee::REFINEMENT * tol } else { tol },
+            objective_base: 1.0,
+            row_units: vec![1.0; rows.len()],
+            is_rescaled: working.is_some(),
             statistics: Statistics::default(),
             clock: Stopwatch::default(),
             analysis: structure.analysis.clone().unwrap_or_default(),
@@ -135,6 +141,20 @@ impl<'a> StandardForm<'a> {
             variables,
             rows,
             variable_indices,
+        };
+        working.into_iter().for_each(|units| this.adopt(units));
+        this
+    }
+
+    fn adopt(&mut self, units: &Units) {
+        self.units.clone_from(&units.variables);
+        self.variable_indices.iter().zip(&mut self.units).filter(|(own, _)| **own == ABSENT).for_each(|(_, unit)| *unit = 1.0);
+        self.objective_base = units.objective * super::scaling::knob("OB", 1.0);
+        self.objective_scale /= self.objective_base;
+        self.row_scales = self.rows.iter().map(|&i| units.rows[i as usize].recip()).collect();
+        let of_variables = self.variables.iter().map(|&j| units.variables[j as usize].recip());
+        for (bounds, scale) in self.bounds.iter_mut().zip(of_variables.chain(self.row_scales.iter().copied())) {
+            *bounds = Bounds::new(scale * bounds.lower, scale * bounds.upper);
         }
     }
 
@@ -146,22 +166,6 @@ impl<'a> StandardForm<'a> {
         self.rows.len()
     }
 
-    pub fn given_start(&self) -> impl Iterator<Item = f64> {
-        self.variables.iter().map(|&j| self.structure.start[j as usize] / self.unit(j as usize))
-    }
-
-    pub fn is_warm(&self) -> bool {
-        self.structure.start_bound_prices.is_some()
-    }
-
-    pub fn start(&self) -> Vec<f64> {
-        self.usual_start().collect()
-    }
-
-    pub fn usual_start(&self) -> impl Iterator<Item = f64> {
-        self.given_start().zip(&self.bounds).map(|(x, &bounds)| place(x, bounds, self.is_warm()))
-    }
-
     /// What the user's starting bound prices stand for: positive at a lower bound.
     pub fn start_bound_multipliers(&self) -> Option<Vec<f64>> {
         let prices = self.structure.start_bound_prices.as_ref()?;
@@ -169,23 +173,22 @@ impl<'a> StandardForm<'a> {
         Some(self.variables.iter().map(convert).collect())
     }
 
-    /// Measures each variable in a unit of its own from now on.
-    pub fn scale_variables(&mut self, units: Vec<f64>) {
-        self.units = vec![1.0; self.user.x.len()];
-        for ((&j, bounds), unit) in self.variables.iter().zip(&mut self.bounds).zip(units) {
-            *bounds = Bounds::new(bounds.lower / unit, bounds.upper / unit);
-            self.units[j as usize] = unit;
-        }
-    }
-
-    fn unit(&self, user_index: usize) -> f64 {
+    pub fn unit(&self, user_index: usize) -> f64 {
         self.units.get(user_index).copied().unwrap_or(1.0)
     }
 
+    pub fn natural_objective_size(&self) -> f64 {
+        self.natural.objective * self.objective_scale.abs()
+    }
+
+    pub fn natural_row_size(&self, row: usize) -> f64 {
+        self.natural.rows[self.rows[row] as usize] * self.row_scales[row]
+    }
+
     /// The scaled objective's size at which tolerances turn from relative to absolute. It is the
-    /// user's 1, unless that is far above the whole objective.
+    /// working unit, unless that is far above the whole objective.
     pub fn objective_unit(&self) -> f64 {
-        self.objective_scale.abs().min(1.0)
+        (self.objective_scale * self.objective_base).abs().min(1.0)
     }
 
     /// A limit that pushes with less than this, against such a gradient, may as well not be there.
@@ -199,18 +202,6 @@ impl<'a> StandardForm<'a> {
         let convert =
             |(&i, scale): (&u32, &f64)| -prices[i as usize] * self.objective_scale / scale;
         Some(self.rows.iter().zip(&self.row_scales).map(convert).collect())
-    }
-
-    /// The objective, rows and derivatives at the first point, where they must be finite.
-    pub fn evaluate_start(&mut self, x: Vec<f64>) -> Result<Start> {
-        let mut rows = blank(self.row_count());
-        let mut slopes = Derivatives::blank(x.len(), self.jacobian.len());
-        let objective = self.values(&x, &mut rows)?;
-        self.derivatives(&x, &mut slopes)?;
-        match self.undefined_function(objective, &rows, &slopes) {
-            Some(function) => Err(Error::NotFiniteAtStart { function }),
-            None => Ok(Start { x, objective, rows, slopes }),
-        }
     }
 
     /// Writes the rows' values and returns the objective's.
@@ -287,24 +278,36 @@ impl<'a> StandardForm<'a> {
         Ok(())
     }
 
-    /// The independent KKT check of a point, in the user's units.
-    pub fn check(&mut self, primal: &[f64], multipliers: &[f64]) -> Result<Report> {
+    /// The user's problem, for the check's own evaluations.
+    pub fn counted(&mut self) -> Counted<'_> {
+        Counted { problem: self.problem, statistics: &mut self.statistics }
+    }
+
+    /// The independent first-order check of a point.
+    pub fn check(&mut self, primal: &[f64], multipliers: &[f64]) -> Result<(Gauge<'a>, Report)> {
         self.load_with_prices(primal, multipliers);
-        self.statistics.value_evaluations += 1;
-        self.statistics.derivative_evaluations += 1;
-        kkt::measure(self.problem, self.structure, &self.user.x, &self.user.prices)
+        let problem = &mut Counted { problem: self.problem, statistics: &mut self.statistics };
+        let gauge = Gauge::new(problem, self.structure, self.natural, &self.user.x)?;
+        let report = gauge.report(&self.user.prices);
+        Ok((gauge, report))
     }
 
-    /// The report, or one on the same point with refitted multipliers if that is better.
-    pub fn refit(&mut self, report: Report) -> Result<Report> {
-        let other = kkt::measure_with_best(self.problem, self.structure, &report.variables.values)?;
-        Ok(if other.error() < report.error() { other } else { report })
-    }
-
-    /// See [`Problem::derivative_error`].
+    /// The largest error of approximate derivatives in a slope of the scaled Lagrangian.
     pub fn derivative_error(&mut self, primal: &[f64], multipliers: &[f64]) -> Result<f64> {
         self.load_with_prices(primal, multipliers);
-        self.timed(|problem, user| problem.derivative_error(&user.x, &user.prices))
+        let mut errors = blank(self.user.x.len());
+        self.timed(|problem, user| problem.derivative_errors(&user.x, &user.prices, &mut errors))?;
+        let errors = errors.iter().enumerate().map(|(j, error)| error * self.unit(j));
+        Ok(max_norm(errors) * self.objective_scale.abs())
+    }
+
+    /// A move of the solver's variables as one of the user's.
+    pub fn user_direction(&self, step: &[f64]) -> Vec<f64> {
+        let mut direction = vec![0.0; self.user.x.len()];
+        for (&j, change) in self.variables.iter().zip(step) {
+            direction[j as usize] = change * self.unit(j as usize);
+        }
+        direction
     }
 
     /// The point and the shadow prices, in the user's own order and units.
@@ -326,32 +329,6 @@ impl<'a> StandardForm<'a> {
         self.user.x.iter_mut().zip(&self.units).for_each(|(x, unit)| *x *= unit);
     }
 
-    /// The first function whose value, or else whose derivative, is not finite.
-    fn undefined_function(
-        &self,
-        objective: f64,
-        rows: &[f64],
-        slopes: &Derivatives,
-    ) -> Option<String> {
-        let undefined = |values: &[f64]| values.iter().position(|value| !value.is_finite());
-        let row = |i: usize| {
-            format!("constraint `{}`", self.structure.constraint_names.get(self.rows[i] as usize))
-        };
-        let slope = |function: String, j: usize| {
-            let variable = self.structure.variable_names.get(self.variables[j] as usize);
-            format!("the derivative of {function} by `{variable}`")
-        };
-        let in_jacobian = || {
-            let (i, j) = self.jacobian.entries().nth(undefined(&slopes.jacobian)?)?;
-            Some(slope(row(i as usize), j as usize))
-        };
-        (!objective.is_finite())
-            .then(|| "the objective".into())
-            .or_else(|| undefined(rows).map(row))
-            .or_else(|| undefined(&slopes.gradient).map(|j| slope("the objective".into(), j)))
-            .or_else(in_jacobian)
-    }
-
     fn timed<T>(
         &mut self,
         call: impl FnOnce(&mut dyn Problem, &mut UserValues) -> Result<T, crate::UserError>,
@@ -361,21 +338,6 @@ impl<'a> StandardForm<'a> {
         self.clock.stop(began);
         result.map_err(Error::Evaluation)
     }
-}
-
-/// Moves a starting value inside its bounds. A warm one moves no further than onto them.
-pub(super) fn place(value: f64, bounds: Bounds, is_warm: bool) -> f64 {
-    if is_warm { value.clamp(bounds.lower, bounds.upper) } else { inside(value, bounds, 0.0) }
-}
-
-/// Moves `value` inside `bounds` by the usual margin, or by `wanted` if that is more.
-pub(super) fn inside(value: f64, bounds: Bounds, wanted: f64) -> f64 {
-    let width = bounds.upper - bounds.lower;
-    let margin = |bound: f64| match bound.is_finite() {
-        true => (MARGIN * bound.abs().max(1.0).min(width)).max(wanted.min(MAX_BOX_SHARE * width)),
-        false => 0.0,
-    };
-    value.max(bounds.lower + margin(bounds.lower)).min(bounds.upper - margin(bounds.upper))
 }
 
 /// Adds each value at its position, unless that is `ABSENT`.

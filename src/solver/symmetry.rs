@@ -32,7 +32,7 @@ pub(super) fn measure_hessian(
     variables: impl Iterator<Item = usize>,
     mut take: impl FnMut(usize, &[f64]),
 ) -> Result<()> {
-    let mut differences = Differences::new(&form.start(), &form.bounds[..x.len()]);
+    let mut differences = Differences::with_sizes(vec![1.0; x.len()], &form.bounds[..x.len()]);
     differences.move_to(x);
     let (mut here, mut column, mut slopes) = (x.to_vec(), x.to_vec(), derivatives.clone());
     form.lagrangian_gradient(&slopes, multipliers.iter().copied(), &mut here);

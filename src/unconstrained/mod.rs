@@ -24,12 +24,14 @@ mod objective;
 mod oracle;
 mod path;
 mod run;
+mod verdict;
 
 pub(crate) use descent::{Descent, Smooth};
 pub use direction::Direction;
 pub use minimum::Minimum;
 pub use objective::{Objective, Supplies, with_gradient, with_hessian};
 pub(crate) use oracle::Oracle;
+pub(crate) use verdict::{Examined, Judge, Ruling};
 
 use crate::monitor::Monitor;
 use crate::observer::Unobserved;

@@ -10,7 +10,7 @@ pub(crate) struct Oracle<'a> {
     objective: &'a mut dyn Objective,
     /// Present when the objective has no gradient.
     differences: Option<Differences>,
-    bounds: &'a [Bounds],
+    pub bounds: &'a [Bounds],
     pub statistics: Statistics,
 }
 
@@ -22,16 +22,25 @@ impl<'a> Oracle<'a> {
         Self { objective, differences, bounds, statistics: Statistics::default() }
     }
 
-    /// How far `gradient`, as found at `x`, may be from the true one.
-    pub fn gradient_error(&mut self, x: &[f64], value: f64, gradient: &[f64]) -> Result<f64> {
-        if self.differences.is_none() {
-            return Ok(0.0);
+    /// Writes how far each entry of the gradient at `x` may be from the true one.
+    pub fn errors(&mut self, x: &[f64], errors: &mut [f64]) -> Result<()> {
+        errors.fill(0.0);
+        if self.differences.is_some() {
+            let mut gradient = vec![0.0; x.len()];
+            let value = self.value_and_gradient(x, &mut gradient)?;
+            self.difference(x, value, SECOND_OPINION, errors)?;
+            for (j, other) in errors.iter_mut().enumerate() {
+                *other = self.differences.as_mut().map_or(0.0, |d| d.doubt(j, value, gradient[j], *other));
+            }
         }
-        let mut other = vec![0.0; x.len()];
-        self.difference(x, value, SECOND_OPINION, &mut other)?;
-        let doubt =
-            |j| self.differences.as_ref().map_or(0.0, |d| d.doubt(j, value, gradient[j], other[j]));
-        Ok(max_norm((0..x.len()).map(doubt)))
+        Ok(())
+    }
+
+    /// The largest of [`Self::errors`].
+    pub fn gradient_error(&mut self, x: &[f64]) -> Result<f64> {
+        let mut errors = vec![0.0; if self.differences.is_some() { x.len() } else { 0 }];
+        self.errors(x, &mut errors)?;
+        Ok(max_norm(errors))
     }
 
     fn difference(&mut self, x: &[f64], value: f64, stretch: f64, out: &mut [f64]) -> Result<()> {

@@ -1,11 +1,11 @@
-//! The loop of a descent method, and its verdict.
+//! The loop of a descent method.
 
-use super::{Descent, Direction, Minimizer, Minimum, Objective, Oracle, Smooth};
-use crate::kkt::TOLERANCE;
+use super::{Descent, Direction, Judge, Minimizer, Minimum, Objective, Oracle, Ruling, Smooth};
+use crate::kkt::{REDUCED_TOLERANCE, Stop, TOLERANCE};
 use crate::linalg::is_finite;
-use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor, REDUCED_TOLERANCE};
+use crate::monitor::{ERROR_MARGIN, Monitor, has_run_off};
 use crate::problem::{expect_finite, expect_length, validate_bounds};
-use crate::{Error, Iteration, Names, Result, Statistics, Status};
+use crate::{Iteration, Names, Result, Statistics, Status};
 
 /// The run ends after this many steps in a row that improve neither the value nor the gradient.
 const MAX_IDLE: usize = 20;
@@ -22,11 +22,13 @@ impl Minimizer {
             Descent::new(self.first_point(start)?, bounds, self.direction, self.line_search)?;
         let mut oracle = Oracle::new(objective, start, bounds);
         descent.value = oracle.value_and_gradient(&descent.here.x, &mut descent.here.gradient)?;
-        expect_defined(descent.value, &descent.here.gradient)?;
+        if !(descent.value.is_finite() && is_finite(&descent.here.gradient)) {
+            descent.here.x = Judge::defined_start(&mut oracle, &descent.here.x, bounds)?;
+            descent.value = oracle.value_and_gradient(&descent.here.x, &mut descent.here.gradient)?;
+        }
 
-        let tol = self.settings.tol.min(TOLERANCE);
-        // A gradient that is small from the start may only be in small units.
-        let goal = tol * descent.stationarity().min(1.0);
+        let first = descent.value;
+        let mut judge = Judge::new(&descent.here.x, bounds, self.settings.tol, descent.stationarity());
         // Only pure Newton steps can go uphill, and leave the best point behind.
         let mut best = (self.direction == Direction::PureNewton).then(Vec::new);
         let (mut lowest, mut flattest, mut stationarity_at_lowest) = (f64::MAX, f64::MAX, 0.0);
@@ -48,35 +50,52 @@ impl Minimizer {
                 step_length,
                 ..Iteration::default()
             };
-            if monitor.observe(now) {
-                break Status::Stopped;
-            }
             if stationarity <= TOLERANCE && error.is_none() {
-                error = Some(oracle.gradient_error(x, value, &descent.here.gradient)?);
+                error = Some(oracle.gradient_error(x)?);
             }
-            let attainable = ERROR_MARGIN * error.unwrap_or(0.0);
-            // A slope can be tiny and still lead a long way down, if the variable is huge.
-            let is_flat =
-                stationarity <= goal && descent.leverage() <= TOLERANCE * value.abs().max(1.0);
-            if is_flat || stationarity <= attainable.min(TOLERANCE) {
-                break Status::Optimal;
-            } else if iterations > 0 && value < -DIVERGENCE {
-                break Status::Unbounded;
-            } else if let Some(limit) = monitor.limit(iterations) {
-                break limit;
-            }
-            match if idle < MAX_IDLE { descent.step(&mut oracle)? } else { None } {
-                Some(length) => (iterations, step_length) = (iterations + 1, length),
-                None if stationarity <= tol => break Status::Optimal,
-                None if best.is_some() && stationarity > REDUCED_TOLERANCE => {
-                    break Status::Diverged;
+            let attainable = (ERROR_MARGIN * error.unwrap_or(0.0)).min(TOLERANCE);
+            let mut stop = if monitor.observe(now) {
+                Some(Stop::Asked)
+            } else if stationarity <= judge.goal.max(attainable) {
+                Some(Stop::Converged)
+            } else {
+                None
+            };
+            let ruling = loop {
+                if let Some(stop) = stop {
+                    match judge.rule(&mut oracle, &descent.here.x, stationarity, stop)? {
+                        Ruling::GoOn => {}
+                        ruling => break ruling,
+                    }
                 }
-                None => break Status::Failed,
+                stop = has_run_off(first, value).then_some(Stop::RanOff).or(monitor.limit(iterations));
+                if stop.is_some() {
+                    continue;
+                }
+                if idle < MAX_IDLE && let Some(length) = descent.step(&mut oracle)? {
+                    step_length = length;
+                    break Ruling::GoOn;
+                }
+                let has_overshot = best.is_some() && stationarity > REDUCED_TOLERANCE;
+                stop = Some(if has_overshot { Stop::Overshot } else { Stop::Stalled });
+            };
+            match ruling {
+                Ruling::End(status) => break status,
+                Ruling::GoOn => {}
+                Ruling::MoveTo(better) => {
+                    if let Some(limit) = monitor.limit(iterations) {
+                        break limit.status();
+                    }
+                    descent.value = oracle.value_and_gradient(&better, &mut descent.here.gradient)?;
+                    (descent.here.x, error) = (better, None);
+                    descent.forget();
+                    judge.resume(descent.stationarity());
+                }
             }
+            iterations += 1;
         };
 
         let stationarity = descent.stationarity();
-        let status = status.given_error(stationarity.max(error.unwrap_or(0.0)));
         let (x, objective, stationarity) = match best.filter(|_| status != Status::Optimal) {
             Some(best) => (best, lowest, stationarity_at_lowest),
             None => (descent.here.x, descent.value, stationarity),
@@ -96,13 +115,4 @@ impl Minimizer {
         validate_bounds("variable", bounds, &names())?;
         Ok(start.iter().zip(bounds).map(|(x, b)| x.clamp(b.lower, b.upper)).collect())
     }
-}
-
-fn expect_defined(value: f64, gradient: &[f64]) -> Result<()> {
-    let function = match gradient.iter().position(|slope| !slope.is_finite()) {
-        _ if !value.is_finite() => "the objective".into(),
-        Some(j) => format!("the derivative of the objective by `x[{j}]`"),
-        None => return Ok(()),
-    };
-    Err(Error::NotFiniteAtStart { function })
 }

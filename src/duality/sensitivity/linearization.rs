@@ -52,7 +52,9 @@ impl Linearization {
         x.extend(structure.variables[x.len()..].iter().map(|fixed| fixed.lower));
         let mut prices = solution.constraint_prices();
         prices.resize(structure.constraints.len(), 0.0);
-        let report = kkt::measure(problem, &structure, &x, &prices)?;
+        let units = solution.units.extended(&x, prices.len());
+        let local = kkt::Linearization::new(kkt::Gauge::new(problem, &structure, &units, &x)?);
+        let report = local.report(&prices);
         if !report.is_kkt_point() {
             return Err(Error::InvalidProblem(format!(
                 "sensitivities need an optimum, but the solution's KKT error on the problem as it \
@@ -73,14 +75,12 @@ impl Linearization {
             Member { bounds, value, weight: -sign * price, activity }
         };
         let mut members: Vec<Member> = bounds.zip(priced).map(member).collect();
-        let local = kkt::Linearization::new(problem, &structure, &x)?;
-        for Active { side, is_strong, .. } in kkt::active_sides(&local, &report) {
+        for Active { side, is_strong, .. } in kkt::active_sides(&local, &report, true) {
             let member = &mut members[local.variable(side.row).unwrap_or(n + side.row)];
             let side = usize::from(side.sign < 0.0);
             member.activity =
                 if is_strong { Activity::Active { side } } else { Activity::Weak { side } };
         }
-        let jacobian = local.into_jacobian();
 
         let hessian = match &structure.hessian {
             Some(pattern) => {
@@ -90,9 +90,10 @@ impl Linearization {
                 (pattern.clone(), values)
             }
             None => {
-                differenced_hessian(problem, &structure, &x, &report.constraints.shadow_prices)?
+                differenced_hessian(problem, &local, &report.constraints.shadow_prices)?
             }
         };
+        let jacobian = local.into_gauge().evaluation.slopes.jacobian;
         Ok(Self {
             is_differenced: structure.hessian.is_none(),
             structure,
@@ -122,10 +123,10 @@ impl Linearization {
 /// The nonzeros among the variables that are not fixed.
 fn differenced_hessian(
     problem: &mut dyn Problem,
-    structure: &Structure,
-    x: &[f64],
+    local: &kkt::Linearization,
     shadow_prices: &[f64],
 ) -> Result<(HessianPattern, Vec<f64>)> {
+    let (structure, x) = (local.structure, &local.x);
     if x.len() > MAX_DIFFERENCED {
         return Err(Error::TooLarge(format!(
             "sensitivities need a Hessian when there are over {MAX_DIFFERENCED} variables"
@@ -133,7 +134,7 @@ fn differenced_hessian(
     }
     let moving: Vec<_> = (0..x.len()).filter(|&j| !structure.variables[j].is_equality()).collect();
     let (mut entries, mut values) = (Vec::new(), Vec::new());
-    kkt::difference_hessian(problem, structure, x, shadow_prices, &moving, |entry, value| {
+    kkt::difference_hessian(problem, local, x, shadow_prices, &moving, |entry, value| {
         if value != 0.0 {
             entries.push(entry);
             values.push(value);

@@ -6,20 +6,19 @@
 
 mod merit;
 mod program;
-mod saddle;
 
 use merit::Merit;
 use program::{Limit, Program, Vector, dot};
 
 use super::outer::{Position, Progress};
-use super::referee::Referee;
+use super::referee::{Ending, Referee};
 use super::shortcut::{self, Shortcut};
-use super::standard_form::{Derivatives, StandardForm, Start};
+use super::standard_form::{Derivatives, StandardForm};
+use super::start::{Start};
 use crate::curvature::{Update, formulas};
-use crate::kkt::Report;
 use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::line_search::SUFFICIENT_DECREASE;
-use crate::{Bounds, Result, Status};
+use crate::{Bounds, Result};
 
 /// The work grows with the cube of the size, and near these limits the barrier catches up.
 pub(super) const MAX_VARIABLES: usize = 32;
@@ -28,8 +27,6 @@ pub(super) const MAX_ROWS: usize = 200;
 const SHARES: [f64; 4] = [1.0, 0.5, 0.1, 0.0];
 /// The problem may well be infeasible after this many such steps.
 const MAX_CONFLICTS: usize = 5;
-/// A step above this share of the point's size shows which variables move alike, not just end alike.
-const LONG_STEP: f64 = 1e-2;
 /// The most tries to find a step that lowers the merit.
 const MAX_TRIALS: usize = 12;
 /// Values of the merit closer than this share of their terms differ by rounding alone.
@@ -42,11 +39,11 @@ const MAX_FIRST_SCALE: f64 = 1e3;
 const BACKTRACKING: (f64, f64) = (0.1, 0.5);
 
 /// Runs with the shortest arrays that hold the variables.
-pub(super) fn attempt(
-    form: &mut StandardForm,
+pub(super) fn attempt<'a>(
+    form: &mut StandardForm<'a>,
     start: Start,
-    referee: &mut Referee,
-) -> Result<Option<(Status, Report)>> {
+    referee: &mut Referee<'_, '_, 'a>,
+) -> Result<Option<Ending>> {
     let run = match form.variable_count() {
         ..=2 => run::<2>,
         3..=4 => run::<4>,
@@ -58,19 +55,17 @@ pub(super) fn attempt(
     run(form, start, referee)
 }
 
-fn run<const N: usize>(
-    form: &mut StandardForm,
+fn run<'a, const N: usize>(
+    form: &mut StandardForm<'a>,
     start: Start,
-    referee: &mut Referee,
-) -> Result<Option<(Status, Report)>> {
+    referee: &mut Referee<'_, '_, 'a>,
+) -> Result<Option<Ending>> {
     shortcut::attempt(&mut ActiveSet::<N>::new(form, start), referee)
 }
 
 struct ActiveSet<'f, 'a, const N: usize> {
     form: &'f mut StandardForm<'a>,
     x: Vector<N>,
-    /// Where the last long step began.
-    anchor: Vector<N>,
     objective: f64,
     rows: Vec<f64>,
     derivatives: Derivatives,
@@ -95,7 +90,6 @@ impl<'f, 'a, const N: usize> ActiveSet<'f, 'a, N> {
         let mut this = Self {
             form,
             x: padded(&start.x),
-            anchor: padded(&start.x),
             objective: start.objective,
             rows: start.rows,
             derivatives: start.slopes,
@@ -255,9 +249,6 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
             return Ok(false);
         };
         let step = std::array::from_fn(|j| x[j] - self.x[j]);
-        if max_norm(step) > LONG_STEP * max_norm(x).max(1.0) {
-            self.anchor = self.x;
-        }
         self.x = x;
         self.linearize();
         let mut change = self.program.imbalance();
@@ -266,10 +257,6 @@ impl<'a, const N: usize> Shortcut<'a> for ActiveSet<'_, 'a, N> {
         self.learn(&step, change, expected);
         self.step_length = length;
         Ok(true)
-    }
-
-    fn may_be_saddle(&mut self) -> Result<bool> {
-        self.finds_negative_curvature()
     }
 }
 

@@ -10,8 +10,9 @@ use ascent::DualSteps;
 use lagrangian::{Evaluation, Lagrangian, residual};
 
 use super::outer::{Minimizer, Position, Progress};
-use super::standard_form::{StandardForm, Start};
-use crate::kkt::TOLERANCE;
+use super::standard_form::{StandardForm};
+use super::start::{Start};
+use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::max_norm;
 use crate::monitor::{DIVERGENCE, Monitor};
 use crate::unconstrained::{Descent, Direction};
@@ -39,7 +40,6 @@ pub(super) struct FirstOrder<'f, 'a> {
     /// Present for dual ascent.
     dual_steps: Option<DualSteps>,
     multipliers: Vec<f64>,
-    tol: f64,
     /// The subproblem's tolerance, and the least that the final test needs.
     tolerance: f64,
     floor: f64,
@@ -71,7 +71,7 @@ impl<'f, 'a> FirstOrder<'f, 'a> {
         let is_plain = settings.method == Method::DualAscent;
         // Dual ascent's steps are stated in the user's units.
         let Start { x, objective, rows, slopes: derivatives } =
-            if is_plain { form.evaluate_start(form.start())? } else { form.scale(false)? };
+            if is_plain { form.first_point()? } else { form.scale()? };
         let descent =
             Descent::new(x.clone(), &form.bounds[..n], direction, LineSearch::StrongWolfe)?;
         let here = Evaluation { objective, rows, derivatives };
@@ -87,7 +87,6 @@ impl<'f, 'a> FirstOrder<'f, 'a> {
             function,
             descent,
             multipliers: vec![0.0; m],
-            tol: settings.tol,
             tolerance: if is_plain || m == 0 { 0.0 } else { TOLERANCE_SHARE },
             floor: 0.0,
             is_lagging: vec![false; m],
@@ -151,7 +150,7 @@ impl<'a> Minimizer<'a> for FirstOrder<'_, 'a> {
         }
         let (scale, gradient) = (function.form.objective_unit(), &here.derivatives.gradient[..]);
         let far = here.objective.abs().max(scale) / max_norm(&self.descent.here.x);
-        self.floor = 0.5 * self.tol.min(TOLERANCE * max_norm(gradient).max(scale).min(far));
+        self.floor = 0.5 * function.form.tol.min(TOLERANCE * max_norm(gradient).max(scale).min(far));
         Progress {
             dual_objective: self.is_solved.then(|| self.descent.value / scale),
             penalty: max_norm(&function.penalties),
@@ -258,5 +257,9 @@ impl<'a> Minimizer<'a> for FirstOrder<'_, 'a> {
 
     fn leave_saddle(&mut self) -> Result<bool> {
         Ok(false)
+    }
+
+    fn suggestion(&mut self) -> Suggestion {
+        Suggestion::None
     }
 }

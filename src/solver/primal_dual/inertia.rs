@@ -150,6 +150,7 @@ impl Newton {
             value => (value, value.min(-dual)),
         });
         self.factorizations += 1;
+        self.is_factorized = negatives == Some(self.dual_count());
         self.clock.stop(began);
         negatives
     }

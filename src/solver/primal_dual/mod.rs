@@ -25,9 +25,10 @@ pub(super) use tracking::Tracking;
 use watchdog::Watchdog;
 
 use super::outer::{Minimizer, Position, Progress};
-use super::scaling::power_of_two;
-use super::standard_form::{Derivatives, StandardForm, Start};
-use crate::kkt::TOLERANCE;
+use crate::units::power_of_two;
+use super::standard_form::{Derivatives, StandardForm};
+use super::start::{Start};
+use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::{dot, max_norm};
 use crate::monitor::DIVERGENCE;
 use crate::{Result, Settings};
@@ -45,7 +46,6 @@ const BAD_SOLVE: f64 = 100.0;
 
 pub(super) struct PrimalDual<'f, 'a> {
     form: &'f mut StandardForm<'a>,
-    tol: f64,
     /// The objective's scale at the start, which `tol` refers to.
     first_scale: f64,
     iterate: Iterate,
@@ -76,7 +76,6 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
         start::improve(form, &mut newton, &mut iterate)?;
         let errors = iterate.measure(form);
         Ok(Self {
-            tol: settings.tol,
             first_scale: form.objective_scale,
             errors,
             subproblem: Subproblem {
@@ -109,7 +108,7 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
     /// Undoes scaling that suited a steep start but would now hide the objective below the
     /// solver's small constants.
     fn rescale_flat_objective(&mut self) {
-        let scale = self.form.objective_scale.abs();
+        let scale = self.form.objective_unit();
         let Iterate { point, derivatives, multipliers, wall_multipliers, .. } = &mut self.iterate;
         if scale >= 1.0 || self.watchdog.is_watching() {
             return;
@@ -208,16 +207,15 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
         let walls = self.iterate.walls.len().max(1) as f64;
         // The barrier must be able to fall far enough for every part of the final test.
         let pull = iterate::DAMPING * max_norm(&point.primal) * SUBPROBLEM_ACCURACY;
-        let extent = self.form.extent(&point.primal);
-        self.schedule.least = (extent * self.tol)
+        self.schedule.least = self.form.tol
             .min(TOLERANCE * gradient_size.min(objective_size / walls.max(pull)))
             / SUBPROBLEM_ACCURACY;
 
         let row_sizes = point
             .slacks()
             .iter()
-            .zip(&self.form.row_scales)
-            .map(|(slack, scale)| scale.min(1.0).max(slack.abs()));
+            .zip(&self.form.row_units)
+            .map(|(slack, unit)| unit.max(slack.abs()));
         let user_violation =
             max_norm(point.violations().zip(row_sizes).map(|(violation, size)| violation / size));
         let row_gap: f64 =
@@ -231,8 +229,6 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
             complementarity: errors.complementarity,
             scaled_error: Errors {
                 dual_scale,
-                violation: errors.violation / extent,
-                complementarity: errors.complementarity / extent,
                 ..*errors
             }
             .max(),
@@ -312,5 +308,9 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
 
     fn leave_saddle(&mut self) -> Result<bool> {
         self.follow_negative_curvature()
+    }
+
+    fn suggestion(&mut self) -> Suggestion {
+        self.newton.suggestion(self.form)
     }
 }

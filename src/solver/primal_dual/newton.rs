@@ -42,6 +42,8 @@ pub(super) struct Newton {
     pub diagonal: Vec<f64>,
     /// `δ` in the present factorisation.
     pub shift: f64,
+    /// Whether the last factorisation succeeded.
+    pub is_factorized: bool,
     pub history: History,
     pub floors: Floors,
     vector: Vec<f64>,
@@ -116,6 +118,7 @@ impl Newton {
             slack_compliance: vec![0.0; m],
             diagonal: vec![0.0; order],
             shift: 0.0,
+            is_factorized: false,
             history: History::default(),
             constant_hessian_scale: None,
             is_convex: false,

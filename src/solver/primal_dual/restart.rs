@@ -5,8 +5,8 @@ use super::barrier::{FIRST_BARRIER, Schedule};
 use super::filter::Filter;
 use super::penalty::{ORDINARY_SOFTNESS, Softening};
 use super::{PrimalDual, start};
-use crate::solver::standard_form::inside;
-use crate::{Error, Result};
+use crate::solver::start::{inside};
+use crate::Result;
 
 /// Each variable begins up to this share of its size away from the user's start.
 const DISPLACEMENT: f64 = 0.25;
@@ -22,10 +22,7 @@ impl PrimalDual<'_, '_> {
             let displacement = DISPLACEMENT * (2.0 * random.f64() - 1.0) * x.abs().max(1.0);
             *x = inside(*x + displacement, bounds, 0.0);
         }
-        let start = match self.form.evaluate_start(x) {
-            Err(Error::NotFiniteAtStart { .. }) => return Ok(false),
-            outcome => outcome?,
-        };
+        let Some(start) = self.form.evaluate_start(x)? else { return Ok(false) };
         self.iterate = start::first_iterate(self.form, start, false);
         self.subproblem.estimates.fill(0.0);
         (self.subproblem.softness, self.subproblem.barrier) = (ORDINARY_SOFTNESS, FIRST_BARRIER);

@@ -3,7 +3,9 @@
 use super::PrimalDual;
 use super::barrier::FIRST_BARRIER;
 use crate::Result;
-use crate::kkt::TOLERANCE;
+use super::newton::Newton;
+use crate::solver::standard_form::StandardForm;
+use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::{dot, max_norm};
 
 /// A factorisation vouches for the curvature within this share of the point's size.
@@ -14,6 +16,44 @@ const INVERSE_ITERATIONS: usize = 20;
 const REALISED_SHARE: f64 = 0.25;
 /// A move uses at most this share of any gap, so that the point stays well inside its bounds.
 const GAP_SHARE: f64 = 0.5;
+/// Up to this many variables and rows, the check's own factorisation costs next to nothing.
+const SMALL: usize = 100;
+/// Inverse iterations towards a direction with next to no curvature, if there is one.
+const FLAT_ITERATIONS: usize = 2;
+
+impl Newton {
+    /// What the present factorisation shows of the curvature.
+    pub fn suggestion(&mut self, form: &StandardForm) -> Suggestion {
+        if self.variables + self.rows <= SMALL || self.secant.is_some() || !self.is_factorized {
+            return Suggestion::None;
+        } else if self.is_convex {
+            return Suggestion::Convex;
+        }
+        let mut direction = vec![0.0; self.variables + self.rows];
+        self.flattest(&mut direction, FLAT_ITERATIONS);
+        Suggestion::Flattest(form.user_direction(&direction))
+    }
+
+    /// Inverse iteration. Writes a direction in the primal vector, of unit length in the variables,
+    /// and returns its curvature with the shift.
+    fn flattest(&mut self, direction: &mut [f64], iterations: usize) -> f64 {
+        let n = self.variables;
+        // Any symmetric guess could share the symmetry that led here.
+        let mut random = fastrand::Rng::with_seed(0);
+        direction[..n].fill_with(|| random.f64() - 0.5);
+        let (mut previous, mut rows, mut curvature) = (vec![0.0; n], vec![0.0; self.rows], 0.0);
+        for _ in 0..iterations {
+            previous.copy_from_slice(&direction[..n]);
+            direction[n..].fill(0.0);
+            rows.fill(0.0);
+            self.solve_roughly(direction, &mut rows);
+            let square = dot(&direction[..n], &direction[..n]);
+            curvature = dot(&direction[..n], &previous) / square;
+            direction.iter_mut().for_each(|value| *value /= square.sqrt());
+        }
+        curvature
+    }
+}
 
 impl PrimalDual<'_, '_> {
     /// Moves along a direction of negative curvature that keeps the constraints to first order, if
@@ -65,21 +105,8 @@ impl PrimalDual<'_, '_> {
     /// Writes the direction, of unit length in the variables, to `self.step` and returns its curvature.
     fn find_negative_curvature(&mut self) -> Option<f64> {
         let shift = self.newton.factorize_with_least_shift()?;
-        let (n, step) = (self.form.variable_count(), &mut self.step);
-        // Any symmetric guess could share the symmetry that led here.
-        let mut random = fastrand::Rng::with_seed(0);
-        step.primal[..n].fill_with(|| random.f64() - 0.5);
-        let mut curvature = 0.0;
-        for _ in 0..INVERSE_ITERATIONS {
-            let previous = &mut self.spare_step.primal[..n];
-            previous.copy_from_slice(&step.primal[..n]);
-            step.primal[n..].fill(0.0);
-            step.multipliers.fill(0.0);
-            self.newton.solve_roughly(&mut step.primal, &mut step.multipliers);
-            let square = dot(&step.primal[..n], &step.primal[..n]);
-            curvature = dot(&step.primal[..n], previous) / square - shift;
-            step.primal.iter_mut().for_each(|value| *value /= square.sqrt());
-        }
+        let step = &mut self.step;
+        let curvature = self.newton.flattest(&mut step.primal, INVERSE_ITERATIONS) - shift;
         step.multipliers.fill(0.0);
         step.wall_multipliers.fill(0.0);
         step.relaxations.fill(0.0);

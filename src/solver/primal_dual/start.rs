@@ -6,7 +6,8 @@ use super::penalty::ORDINARY_SOFTNESS;
 use crate::Result;
 use crate::linalg::{add_scaled, max_norm};
 use crate::solver::scaling::FAR_AWAY;
-use crate::solver::standard_form::{StandardForm, Start, inside, place};
+use crate::solver::standard_form::{StandardForm};
+use crate::solver::start::{Start, inside, place};
 
 /// A wall's multiplier starts at this, or lower if that would give it a product above the second.
 /// Less would let the first steps run into the walls before the rows' multipliers have grown.

@@ -5,11 +5,12 @@
 
 use super::newton::Newton;
 use super::saddle::MAX_DRIFT;
-use crate::kkt::claimed_bound;
+use crate::kkt::{Suggestion, claimed_bound};
 use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::solver::outer::{Position, Progress};
 use crate::solver::shortcut::Shortcut;
-use crate::solver::standard_form::{Derivatives, StandardForm, Start};
+use crate::solver::standard_form::{Derivatives, StandardForm};
+use crate::solver::start::{Start};
 use crate::{Bounds, Result, Settings};
 
 /// A curvature that holds a variable still. Its reciprocal leaves a row's slack free.
@@ -22,7 +23,6 @@ const MAX_RISE: f64 = 1e3;
 pub(in crate::solver) struct Tracking<'f, 'a> {
     form: &'f mut StandardForm<'a>,
     newton: Newton,
-    tol: f64,
     x: Vec<f64>,
     objective: f64,
     rows: Vec<f64>,
@@ -69,7 +69,6 @@ impl<'f, 'a> Tracking<'f, 'a> {
         Ok(Self {
             held: held.collect(),
             newton: Newton::new(form, None, settings.threads)?,
-            tol: settings.tol,
             is_factorized: false,
             drift: 0.0,
             primal_step: blank(n + m),
@@ -164,7 +163,7 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
         self.review_variables(0.0);
         let Errors { first, previous, present, fruitless_steps, .. } = self.errors;
         // The last factorisation would cut the error about as much again.
-        let is_nearly_there = self.is_factorized && present * present < self.tol * previous;
+        let is_nearly_there = self.is_factorized && present * present < self.form.tol * previous;
         if fruitless_steps >= PATIENCE
             || !(present <= MAX_RISE * first.max(1.0))
             || !(is_nearly_there || self.factorize()?)
@@ -204,14 +203,15 @@ impl<'a> Shortcut<'a> for Tracking<'_, 'a> {
             && self.form.derivatives(&self.x, &mut self.derivatives)?)
     }
 
-    fn may_be_saddle(&mut self) -> Result<bool> {
+    fn suggestion(&mut self) -> Result<Option<Suggestion>> {
         // A limit with no force does not stop a move away from it.
         let least_force = self.form.least_force(&self.derivatives.gradient);
         self.review_rows(least_force);
         self.review_variables(least_force);
         let is_current = self.form.structure.is_quadratic_program
             || self.drift <= MAX_DRIFT * max_norm(&self.x).max(1.0);
-        Ok(!(self.is_factorized && is_current || self.factorize()?))
+        let is_convex = self.is_factorized && is_current || self.factorize()?;
+        Ok(is_convex.then(|| self.newton.suggestion(self.form)))
     }
 }
 

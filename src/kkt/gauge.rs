@@ -1,0 +1,185 @@
+//! The first-order conditions at one point, each component against its own terms.
+
+use super::residuals::{Priced, Report, Residuals, Share, claimed_bound, raise};
+use super::scales::{ROUNDING, Scales};
+use crate::evaluation::Evaluation;
+use crate::units::Units;
+use crate::{Bounds, Error, Problem, Result, Structure};
+
+/// A bound further away than this share of the variable's size gets no multiplier.
+pub(super) const NEAR_BOUND: f64 = 0.01;
+/// A variable's own terms count as at least this share of the largest effect on the objective. With
+/// the tolerance, that is near the objective's rounding.
+const LEAST_SHARE: f64 = 1e-6;
+/// At a bound that stops it, they count as at least this share of the objective too. An
+/// interior-point answer leaves every such variable the same gain.
+const BOUND_SHARE: f64 = 1e-2;
+/// Multipliers' terms count for at most this multiple of the largest effect, or huge ones that cancel
+/// could hide any error.
+const MAX_MULTIPLIER_ALLOWANCE: f64 = 1e3;
+/// A point's rounding excuses at most this share of a variable's terms.
+const MAX_EXCUSE: f64 = 1e-3;
+
+/// A point, ready to be measured with any multipliers.
+pub(crate) struct Gauge<'a> {
+    pub structure: &'a Structure,
+    pub x: Vec<f64>,
+    pub evaluation: Evaluation,
+    pub(super) scales: Scales,
+}
+
+/// The terms of the Lagrangian's slope by one variable, times that variable's size.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    /// What the slope is measured against.
+    pub scale: f64,
+    /// The part that is the slope's change over that size.
+    bend: f64,
+    /// The part that is the slopes themselves.
+    slopes: f64,
+}
+
+impl<'a> Gauge<'a> {
+    pub fn new(problem: &mut dyn Problem, structure: &'a Structure, units: &Units, x: &[f64]) -> Result<Self> {
+        let evaluation = Evaluation::new(problem, structure, x)?;
+        let scales = Scales::new(problem, structure, units, x, &evaluation)?;
+        Ok(Self { structure, x: x.to_vec(), evaluation, scales })
+    }
+
+    /// The size that a move of one variable is measured against.
+    #[inline]
+    pub fn unit(&self, variable: usize) -> f64 {
+        self.scales.sizes[variable]
+    }
+
+    /// What the sum of all the gaps is measured against.
+    pub(super) fn gap_scale(&self) -> f64 {
+        self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total)
+    }
+
+    /// A constraint's violation at this `value`, relative to its size here.
+    pub fn violation(&self, constraint: usize, value: f64) -> f64 {
+        let (size, noise) = (self.scales.rows[constraint], self.scales.row_noise[constraint]);
+        Share::new(self.structure.constraints[constraint], value, 0.0, (size, noise), 0.0).relative.feasibility
+    }
+
+    pub(super) fn terms(&self, shadow_prices: &[f64]) -> Vec<Terms> {
+        let (Scales { sizes, bends, effects, largest, typical, .. }, slopes) = (&self.scales, &self.evaluation.slopes);
+        let mut terms = vec![Terms { scale: 0.0, bend: 0.0, slopes: 0.0 }; self.x.len()];
+        for (k, (&(i, j), slope)) in self.structure.jacobian.iter().zip(&slopes.jacobian).enumerate() {
+            if shadow_prices[i] != 0.0 {
+                terms[j].slopes += (shadow_prices[i] * slope).abs();
+                terms[j].bend += shadow_prices[i].abs() * self.scales.row_bend(k);
+            }
+        }
+        for (j, own) in terms.iter_mut().enumerate() {
+            let of_rows = ((own.slopes + own.bend) * sizes[j]).min(MAX_MULTIPLIER_ALLOWANCE * largest);
+            // A variable that the objective does not involve may have only the noise of idle multipliers.
+            let least = if effects[j] > 0.0 { 0.0 } else { *typical };
+            *own = Terms {
+                scale: (effects[j] + of_rows).max(least).max(LEAST_SHARE * largest),
+                bend: (own.bend + bends.gradient[j]) * sizes[j],
+                slopes: (own.slopes + slopes.gradient[j].abs()) * sizes[j],
+            };
+        }
+        terms
+    }
+
+    /// The largest error of approximate derivatives in a slope of the Lagrangian, relative to its terms.
+    /// What a bound's multiplier takes up does not count.
+    pub(super) fn derivative_error(&self, problem: &mut dyn Problem, report: &Report) -> Result<f64> {
+        let (mut errors, prices) = (vec![0.0; self.x.len()], &report.constraints.shadow_prices);
+        problem.derivative_errors(&self.x, prices, &mut errors).map_err(Error::Evaluation)?;
+        if errors.iter().all(|&error| error == 0.0) {
+            return Ok(0.0);
+        }
+        let terms = self.terms(prices);
+        let free = (0..errors.len()).filter(|&j| self.structure.is_free(j));
+        let unexcused = |j: usize| (errors[j] - report.variables.shadow_prices[j].abs()).max(0.0);
+        Ok(free.map(|j| unexcused(j) * self.unit(j) / terms[j].scale).fold(0.0, f64::max))
+    }
+
+    pub fn report(&self, shadow_prices: &[f64]) -> Report {
+        self.measure(shadow_prices, |_| ())
+    }
+
+    /// Also shows `visit` the share of each constraint, and then of each variable.
+    pub(super) fn measure(&self, shadow_prices: &[f64], mut visit: impl FnMut(Share)) -> Report {
+        let (Self { structure, x, evaluation, scales }, sign) = (self, self.structure.sense.sign());
+        let (mut absolute, mut relative) = (Residuals::default(), Residuals::default());
+        let (mut gap, mut total_gap) = (0.0, 0.0);
+        let mut record = |share: Share| {
+            absolute.raise_to(share.absolute);
+            relative.raise_to(share.relative);
+            gap += share.gap;
+            total_gap += share.clear_gap;
+            visit(share);
+        };
+
+        let terms = self.terms(shadow_prices);
+        let mut forces = vec![0.0f64; shadow_prices.len()];
+        for (&(i, j), slope) in structure.jacobian.iter().zip(&evaluation.slopes.jacobian) {
+            if shadow_prices[i] != 0.0 && structure.is_free(j) {
+                forces[i] = forces[i].max((shadow_prices[i] * slope).abs() * scales.sizes[j] / terms[j].scale);
+            }
+        }
+        for (i, &bounds) in structure.constraints.iter().enumerate() {
+            let size = (scales.rows[i], scales.row_noise[i]);
+            record(Share::new(bounds, evaluation.values[i], sign * shadow_prices[i], size, forces[i].min(1.0)));
+        }
+        let mut bound_prices = evaluation.slopes.of_lagrangian(structure, shadow_prices);
+        for (j, price) in bound_prices.iter_mut().enumerate() {
+            record(self.variable_share(j, price, terms[j]));
+        }
+
+        let (objective, objective_size) = (evaluation.objective, self.gap_scale());
+        let is_defined = objective.is_finite() && !total_gap.is_nan();
+        Report {
+            objective,
+            absolute,
+            relative,
+            lagrangian: objective - sign * gap,
+            relative_gap: if is_defined { total_gap / objective_size } else { f64::INFINITY },
+            objective_size,
+            constraints: Priced { values: evaluation.values.clone(), shadow_prices: shadow_prices.to_vec() },
+            variables: Priced { values: x.clone(), shadow_prices: bound_prices },
+        }
+    }
+
+    /// `slope` is the Lagrangian's. It is left as the shadow price of the variable's bounds.
+    #[inline]
+    fn variable_share(&self, j: usize, slope: &mut f64, terms: Terms) -> Share {
+        let (bounds, value, size): (Bounds, _, _) = (self.structure.variables[j], self.x[j], self.unit(j));
+        let (price, noise) = (self.structure.sense.sign() * *slope, ROUNDING * value.abs());
+        if bounds.is_equality() {
+            // Differences cannot reach a fixed variable's multiplier, and no condition needs it.
+            let size = if bounds.lower == 0.0 { size } else { bounds.lower.abs() };
+            return Share::new(bounds, value, if price.is_nan() { 0.0 } else { price }, (size, noise), 0.0);
+        }
+        let rounding = ROUNDING * terms.slopes + terms.bend * noise / size;
+        let excess = price.abs() * size - rounding.min(MAX_EXCUSE * terms.scale);
+        let excess = if excess < 0.0 { 0.0 } else { excess };
+        let distance = claimed_bound(bounds, price).map_or(f64::INFINITY, |bound| (value - bound).abs() / size);
+        if price.is_nan() || !(distance <= NEAR_BOUND || distance <= 1.0 && self.is_interior_noise(excess * distance)) {
+            let mut share = Share::new(bounds, value, 0.0, (size, noise), 0.0);
+            raise(&mut share.absolute.stationarity, std::mem::take(slope).abs());
+            raise(&mut share.relative.stationarity, excess / terms.scale);
+            return share;
+        }
+        let is_stopped = distance * terms.bend < excess;
+        let least = if is_stopped { self.bound_floor() } else { 0.0 };
+        let mut share = Share::new(bounds, value, price, (size, noise), excess / terms.scale.max(least));
+        share.force = excess / terms.scale;
+        share
+    }
+
+    fn bound_floor(&self) -> f64 {
+        BOUND_SHARE * self.evaluation.objective.abs().min(self.scales.largest)
+    }
+
+    /// Whether a variable that could gain this much is at its bound in all but its own tiny size,
+    /// which is what a start that is itself an interior-point answer suggests.
+    fn is_interior_noise(&self, gain: f64) -> bool {
+        gain <= super::TOLERANCE * self.bound_floor()
+    }
+}

@@ -1,0 +1,132 @@
+//! Natural units: a size for each variable, each row and the objective, which moves with any change
+//! of the user's units.
+//!
+//! This is Curtis and Reid's scaling with more evidence. Every nonzero, finite number that the
+//! problem offers at its start is one equation in the sizes' logarithms, and the fit is in the
+//! 1-norm, so that a bound of 1e20 or one huge cost is outvoted.
+
+mod evidence;
+mod fit;
+mod start;
+
+use std::sync::Arc;
+
+use evidence::Evidence;
+use fit::{exponential, logarithm};
+pub(crate) use start::{defined_start, scatter};
+
+use crate::evaluation::{Evaluation, Slopes};
+use crate::{Problem, Result, Structure};
+
+/// Slopes that vanish at the start are taken from a probe this share of each size away.
+const PROBE_DISTANCE: f64 = 0.5;
+/// They depend on the sizes in turn, as a power. Moving by this share of each correction converges
+/// for polynomials up to degree five, and it stops when the corrections are below this many octaves.
+const DAMPING: f32 = 1.0 / 3.0;
+const SETTLED: f32 = 3.0;
+const MAX_PROBES: usize = 8;
+
+/// All sizes are powers of two, which multiply exactly.
+#[derive(Clone, Debug)]
+pub(crate) struct Units {
+    pub variables: Vec<f64>,
+    pub rows: Vec<f64>,
+    pub objective: f64,
+    /// The start, or the nearest point found at which the problem is defined.
+    pub origin: Vec<f64>,
+}
+
+impl Units {
+    /// The units that came with a warm start, or else those that the start suggests.
+    pub fn of(problem: &mut dyn Problem, structure: &Structure) -> Result<Arc<Self>> {
+        let shape = (structure.variables.len(), structure.constraints.len());
+        let inherited = structure.units.as_ref().filter(|units| structure.start_bound_prices.is_some() || units.origin == structure.start);
+        match inherited.filter(|units| (units.variables.len(), units.rows.len()) == shape) {
+            Some(units) => Ok(units.clone()),
+            None => Self::fit(problem, structure, &structure.start).map(Arc::new),
+        }
+    }
+
+    /// The units that the problem suggests to a solve from `start`.
+    pub fn fit(problem: &mut dyn Problem, structure: &Structure, start: &[f64]) -> Result<Self> {
+        let (origin, here) = defined_start(problem, structure, start)?;
+        Self::fit_at(problem, structure, start, origin, &here)
+    }
+
+    /// Whether the user's units are near enough to these to be worked in. Whoever chose them knew more
+    /// than the start can show.
+    pub fn are_ordinary(&self) -> bool {
+        if knob("SHOW", 0.0) > 0.0 {
+            let l = |v: &[f64]| v.iter().take(40).map(|v| v.log2() as i32).collect::<Vec<_>>();
+            eprintln!("vars {:?} rows {:?} obj {}", l(&self.variables), l(&self.rows), self.objective.log2());
+        }
+        let out = knob("OUT", 0.0);
+        let are_within = |sizes: &[f64], factor: f64| {
+            let outside = sizes.iter().filter(|&&size| size > factor || size * factor < 1.0).count();
+            outside as f64 <= out * sizes.len() as f64
+        };
+        are_within(&self.variables, knob("DV", 10.0).exp2()) && are_within(&self.rows, knob("DR", 14.0).exp2()) && are_within(&[self.objective], knob("DO", 20.0).exp2())
+    }
+
+    /// The same, for the problem with more fixed variables, whose values `x` has, and more free rows.
+    pub fn extended(&self, x: &[f64], rows: usize) -> Self {
+        let mut wider = self.clone();
+        wider.origin.extend(&x[self.origin.len()..]);
+        wider.variables.resize(x.len(), 1.0);
+        wider.rows.resize(rows, 1.0);
+        wider
+    }
+
+    fn fit_at(
+        problem: &mut dyn Problem,
+        structure: &Structure,
+        start: &[f64],
+        origin: Vec<f64>,
+        here: &Evaluation,
+    ) -> Result<Self> {
+        let n = origin.len();
+        let mut evidence = Evidence::new(structure, start, &origin, here);
+        evidence.add_exact_curvatures(problem)?;
+        let mut logarithms = evidence.equations.solve(None);
+
+        let is_complete = structure.is_quadratic_program && structure.hessian.is_some();
+        let known = evidence.equations.count();
+        for _ in 0..if is_complete { 0 } else { MAX_PROBES } {
+            let sizes = logarithms[..n].iter().map(|&size| PROBE_DISTANCE * exponential(size));
+            let [probe] = scatter(structure, &origin, sizes);
+            evidence.equations.truncate(known);
+            evidence.add_probe(&probe, &Slopes::new(problem, structure, &probe)?);
+            if evidence.equations.count() == known {
+                break;
+            }
+            let refitted = evidence.equations.solve(Some(&logarithms));
+            if refitted[..n].iter().zip(&logarithms).all(|(new, old)| (new - old).abs() < SETTLED) {
+                logarithms = refitted;
+                break;
+            }
+            logarithms.iter_mut().zip(refitted).for_each(|(old, new)| *old += DAMPING * (new - *old));
+        }
+
+        let within_box = |(&size, bounds): (&f32, &crate::Bounds)| match bounds.upper - bounds.lower {
+            0.0 => 1.0,
+            width => exponential(size.min(logarithm(width))),
+        };
+        let (rows, objective) = logarithms[n..].split_at(structure.constraints.len());
+        Ok(Self {
+            variables: logarithms.iter().zip(&structure.variables).map(within_box).collect(),
+            rows: rows.iter().map(|&size| exponential(size)).collect(),
+            objective: exponential(evidence.objective_size(objective)),
+            origin,
+        })
+    }
+}
+
+/// The largest power of two that is at most `value`.
+pub(crate) fn power_of_two(value: f64) -> f64 {
+    const EXPONENT_BITS: u64 = 0x7ff << 52;
+    f64::from_bits(value.clamp(1e-100, 1e100).to_bits() & EXPONENT_BITS)
+}
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
