@@ -8,10 +8,7 @@ use crate::{Bounds, Error, Problem, Result, Structure};
 
 /// A bound further away than this share of the variable's size gets no multiplier.
 pub(super) const NEAR_BOUND: f64 = 0.01;
-/// A variable's own terms count as at least this share of the largest effect on the objective. With
-/// the tolerance, that is near the objective's rounding.
-const LEAST_SHARE: f64 = 1e-6;
-/// At a bound that stops it, they count as at least this share of the objective too. An
+/// At a bound that stops it, a variable's terms count as at least this share of the objective. An
 /// interior-point answer leaves every such variable the same gain.
 const BOUND_SHARE: f64 = 1e-2;
 /// Multipliers' terms count for at most this multiple of the largest effect, or huge ones that cancel
@@ -54,7 +51,7 @@ impl<'a> Gauge<'a> {
 
     /// What the sum of all the gaps is measured against.
     pub(super) fn gap_scale(&self) -> f64 {
-        self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total)
+        self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total).max(self.scales.least)
     }
 
     /// A constraint's violation at this `value`, relative to its size here.
@@ -77,7 +74,7 @@ impl<'a> Gauge<'a> {
             // A variable that the objective does not involve may have only the noise of idle multipliers.
             let least = if effects[j] > 0.0 { 0.0 } else { *typical };
             *own = Terms {
-                scale: (effects[j] + of_rows).max(least).max(LEAST_SHARE * largest),
+                scale: (effects[j] + of_rows).max(least).max(self.scales.least),
                 bend: (own.bend + bends.gradient[j]) * sizes[j],
                 slopes: (own.slopes + slopes.gradient[j].abs()) * sizes[j],
             };

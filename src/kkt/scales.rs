@@ -19,7 +19,9 @@ pub(crate) const ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// A variable or a row's terms are tiny below this share of their natural size.
 const TINY: f64 = 1e-3;
 /// A row's constant below this share of its slopes is noise in the data.
-const DATA_NOISE: f64 = 1e-13;
+const DATA_NOISE: f64 = 1e-10;
+/// A variable's own terms count as at least this share of the largest effect on the objective.
+const LEAST_SHARE: f64 = 1e-6;
 /// A variable has run off once it is this many natural sizes from the start.
 const RUN_OFF: f64 = 4.0;
 /// Its tail is sampled at these multiples of that distance, and must fall by less each time.
@@ -39,6 +41,8 @@ pub(super) struct Scales {
     pub largest: f64,
     pub typical: f64,
     pub total: f64,
+    /// What every variable's terms count as at least. With the tolerance, it is near the objective's rounding.
+    pub least: f64,
     /// How far the objective has fallen along a tail that levels off, as that of `exp(−x)` does.
     pub tail: f64,
 }
@@ -67,6 +71,7 @@ impl Scales {
             largest: 0.0,
             typical: 0.0,
             total: 0.0,
+            least: 0.0,
             tail: 0.0,
         };
         this.measure_rows(problem, structure, units, x, here)?;
@@ -78,6 +83,8 @@ impl Scales {
         }
         this.total = effects.iter().sum();
         this.largest = effects.iter().copied().fold(0.0, f64::max);
+        let rounding = ROUNDING * here.objective.abs().min(units.objective);
+        this.least = (LEAST_SHARE * this.largest).max(rounding / super::TOLERANCE);
         let middle = (effects.len() - 1) / 2;
         this.typical = *effects.select_nth_unstable_by(middle, f64::total_cmp).1;
         Ok(this)
@@ -125,7 +132,7 @@ impl Scales {
         // Tiny terms are noise in `x·y = 0`, and are the answer in `x·y = 1e-14`. Zero tells which.
         let is_in_doubt = |i: usize| {
             let violation = -structure.constraints[i].slack(here.values[i]);
-            rows[i].terms < TINY * self.rows[i] && violation > DATA_NOISE.sqrt() * rows[i].terms
+            rows[i].terms < TINY * self.rows[i] && violation > super::TOLERANCE * rows[i].terms
         };
         let doubtful: Vec<usize> = (0..rows.len()).filter(|&i| is_in_doubt(i)).collect();
         if !doubtful.is_empty() {

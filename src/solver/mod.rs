@@ -20,13 +20,16 @@ use standard_form::StandardForm;
 use trail::Trail;
 
 use crate::counted::Counted;
-use crate::kkt::TOLERANCE;
-use crate::monitor::Monitor;
-use crate::units::Units;
+use crate::kkt::Stop;
+use crate::linalg::max_norm;
+use crate::monitor::{DIVERGENCE, Monitor};
+use crate::units::{Units, power_of_two};
 use crate::{Hessian, Method, Observer, Problem, Result, Settings, Solution, Statistics, Status, Structure};
 
-/// A solve goes on from a better point at most this often.
-const MAX_ESCAPES: usize = 12;
+/// A run is followed up at most this often.
+const MAX_FOLLOW_UPS: usize = 16;
+/// A start was too steep to set the objective's unit if the end's is smaller by this factor.
+const STEEP_START: f64 = 1e3;
 
 /// Runs the chosen method, and goes on for as long as the check finds a better point.
 pub(crate) fn run(
@@ -43,34 +46,17 @@ pub(crate) fn run(
 
     // Dual ascent's steps are stated in the user's units.
     let may_rescale = settings.method != Method::DualAscent;
-    let mut is_rescaled = may_rescale && !units.are_ordinary();
-    let mut end = runs.next(&structure, is_rescaled.then_some(&*units), true)?;
-    let is_lost = |end: &Ending| {
-        end.found.better.is_none() && matches!(end.status(settings), Status::Failed | Status::Infeasible | Status::ReducedAccuracy)
-    };
-    if may_rescale && is_lost(&end) && runs.may_go_on() && scaling::knob("OTHER", 0.0) > 0.0 {
-        let other = runs.next(&structure, (!is_rescaled).then_some(&*units), false)?;
-        let (new, old) = (&other.found.report, &end.found.report);
-        if other.found.error < end.found.error && (other.found.error <= 1e-4 || new.relative.feasibility <= TOLERANCE && old.relative.feasibility > TOLERANCE) {
-            (end, is_rescaled) = (other, !is_rescaled);
+    let first = (may_rescale && !units.are_ordinary()).then(|| (*units).clone());
+    let mut end = runs.next(&structure, first.as_ref(), true)?;
+    end = runs.follow_up(&structure, first.clone(), end)?;
+    let is_lost = matches!(end.status(settings), Status::Failed | Status::Infeasible | Status::ReducedAccuracy);
+    if may_rescale && is_lost && runs.may_go_on() && scaling::knob("OTHER", 1.0) > 0.0 {
+        let working = first.is_none().then(|| (*units).clone());
+        let other = runs.next(&structure, working.as_ref(), false)?;
+        let other = runs.follow_up(&structure, working, other)?;
+        if other.rank(settings) < end.rank(settings) {
+            end = other;
         }
-    }
-    for _ in 0..MAX_ESCAPES {
-        let Some(better) = &end.found.better else { break };
-        if scaling::knob("SHOW", 0.0) > 0.0 {
-            eprintln!("better {:e} -> {:e}", end.found.report.objective, better.objective);
-        }
-        if let Some(limit) = runs.monitor.limit(runs.statistics.iterations) {
-            end.stop = limit;
-            break;
-        }
-        let onward = Structure {
-            start: better.x.clone(),
-            start_shadow_prices: Some(end.found.report.constraints.shadow_prices.clone()),
-            start_bound_prices: Some(vec![0.0; better.x.len()]),
-            ..structure.clone()
-        };
-        end = runs.next(&onward, is_rescaled.then_some(&*units), false)?;
     }
 
     let Runs { monitor, statistics, .. } = runs;
@@ -93,6 +79,49 @@ struct Runs<'a> {
 impl Runs<'_> {
     fn may_go_on(&self) -> bool {
         self.monitor.limit(self.statistics.iterations).is_none()
+    }
+
+    /// Goes on from a better point that the check found, or in units that suit the point reached.
+    fn follow_up(&mut self, structure: &Structure, mut working: Option<Units>, mut end: Ending) -> Result<Ending> {
+        let settings = self.monitor.settings;
+        let mut kept: Option<Ending> = None;
+        for _ in 0..MAX_FOLLOW_UPS {
+            let (report, mut is_doubtful) = (&end.found.report, true);
+            let mut start = report.variables.values.clone();
+            let sizes = start.iter().zip(&self.units.variables).map(|(x, size)| x / size);
+            if let Some(better) = &end.found.better {
+                (start, is_doubtful) = (better.x.clone(), false);
+            } else if end.stop == Stop::RanOff && max_norm(sizes) < DIVERGENCE.sqrt() && report.objective.is_finite() {
+                // Only the objective has grown, and a constraint may yet stop it.
+                let problem = &mut Counted { problem: self.problem, statistics: &mut self.statistics };
+                let objective = power_of_two(report.objective.abs());
+                working = Some(Units { objective, ..Units::fit(problem, structure, &start)? });
+            } else if let Some(units) = working.as_mut().filter(|units| {
+                end.stop.is_at_rest() && report.objective_size * STEEP_START < units.objective && end.found.error > settings.tol * referee::REFINEMENT
+            }) {
+                units.objective = power_of_two(report.objective_size);
+            } else {
+                break;
+            }
+            if let Some(limit) = self.monitor.limit(self.statistics.iterations) {
+                end.stop = if is_doubtful { end.stop } else { limit };
+                break;
+            }
+            if scaling::knob("SHOW", 0.0) > 0.0 {
+                eprintln!("follow up {:?} {:e} {is_doubtful}", end.stop, report.objective);
+            }
+            let onward = Structure {
+                start_shadow_prices: Some(report.constraints.shadow_prices.clone()),
+                start_bound_prices: Some(report.variables.shadow_prices.iter().map(|z| if z.is_finite() { *z } else { 0.0 }).collect()),
+                start,
+                ..structure.clone()
+            };
+            let before = std::mem::replace(&mut end, self.next(&onward, working.as_ref(), false)?);
+            if is_doubtful && kept.as_ref().is_none_or(|kept| before.rank(settings) < kept.rank(settings)) {
+                kept = Some(before);
+            }
+        }
+        Ok(kept.filter(|kept| kept.rank(settings) <= end.rank(settings)).unwrap_or(end))
     }
 
     /// One run, in the `working` units or else the user's.

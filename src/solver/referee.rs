@@ -12,6 +12,7 @@ use crate::{Iteration, Result, Settings, Status};
 const WARM_ALLOWANCE: f64 = 10.0;
 /// Each time that the check fails a point, the methods aim this much lower than its error.
 const TIGHTENING: f64 = 0.01;
+const LEAST_AIM: f64 = 1e-25;
 /// Fitted units may be far too large, so in them an answer is refined towards this share of `tol`,
 /// for as long as its error halves within this many iterations.
 pub(super) const REFINEMENT: f64 = 1e-6;
@@ -44,6 +45,18 @@ pub(super) struct Ending {
 impl Ending {
     pub fn status(&self, settings: &Settings) -> Status {
         self.found.status(self.stop, settings.tol)
+    }
+
+    /// Lower for the more useful of two endings.
+    pub fn rank(&self, settings: &Settings) -> (u8, f64) {
+        match self.status(settings) {
+            Status::Optimal => (0, self.found.error),
+            Status::ReducedAccuracy => (1, self.found.error),
+            Status::Unbounded => (2, 0.0),
+            _ if self.found.report.relative.feasibility <= TOLERANCE => (3, 0.0),
+            Status::Infeasible => (4, 0.0),
+            _ => (5, 0.0),
+        }
     }
 }
 
@@ -240,14 +253,16 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
                 eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
             }
             if report.is_kkt_point() {
+                let is_refined = error.max(report.error()) <= REFINEMENT * tol;
                 (self.answer, self.refining, self.threshold) = (Some((gauge, report)), 0, 0.5 * error);
-                if !form.is_rescaled || is_resumed || error <= noise.max(REFINEMENT * tol) {
+                if !form.is_rescaled || is_resumed || error <= noise || is_refined {
                     return Ok(true);
                 }
-            } else if !is_resumed {
-                self.threshold = self.threshold.min(error);
-                form.tol = form.tol.min(TIGHTENING * error).max(TIGHTENING * form.tol).max(1e-25);
+            } else if is_resumed {
+                return Ok(false);
             }
+            self.threshold = self.threshold.min(error);
+            form.tol = form.tol.min(TIGHTENING * error).max(TIGHTENING * form.tol).max(LEAST_AIM);
         }
         Ok(self.has_answer() && self.refining >= MAX_REFINING)
     }

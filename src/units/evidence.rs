@@ -3,6 +3,8 @@
 //! The unknowns are the sizes of the variables, of the rows, of the objective's linear terms, and of
 //! the roots of its quadratic terms.
 
+use rustc_hash::FxHashSet;
+
 use super::fit::{Equations, Pull};
 use crate::evaluation::{Evaluation, Slopes};
 use crate::{Bounds, Error, Problem, Result, Structure};
@@ -23,6 +25,8 @@ const NEWTON: Pull = Pull { up: 0.6, down: 0.3 };
 const NEAR: f64 = 1e-3;
 /// Below this share, it is rounding.
 const ROUNDING: f64 = 1e-14;
+/// A slope that grows by this factor on the way to a probe says nothing of sizes as large as that.
+const OUTGROWN: f64 = 256.0;
 
 pub(super) struct Evidence<'a> {
     pub equations: Equations,
@@ -81,6 +85,18 @@ impl<'a> Evidence<'a> {
             self.add_curvature(j, curvature);
         }
         Ok(())
+    }
+
+    /// Drops the slopes that are far steeper at a probe, as that of `x¹⁰` is when it starts near zero.
+    /// Returns whether there were any.
+    pub fn drop_outgrown(&mut self, there: &Slopes) -> bool {
+        let (n, objective) = (self.x.len(), self.objective_row());
+        let of_rows = self.structure.jacobian.iter().map(|&(i, j)| (n + i, j));
+        let entries = of_rows.chain((0..n).map(|j| (objective, j)));
+        let [here, there] = [self.slopes, there].map(|at| at.jacobian.iter().chain(&at.gradient));
+        let has_outgrown = |(_, (here, there)): &(_, (&f64, &f64))| here.is_normal() && there.abs() > OUTGROWN * here.abs();
+        let outgrown: FxHashSet<_> = entries.zip(here.zip(there)).filter(has_outgrown).map(|(entry, _)| entry).collect();
+        !outgrown.is_empty() && self.equations.unlink(|entry| outgrown.contains(&entry))
     }
 
     /// Adds what the start did not show: the slopes that vanish there, and curvature from their change.

@@ -5,7 +5,11 @@ const ROUNDS: usize = 6;
 /// A residual below this many octaves is as good as none.
 const OCTAVE: f32 = 1.0;
 /// The pull of every size towards the user's own unit, which decides only what the evidence leaves open.
-const PRIOR: f32 = 1e-3;
+const PRIOR: f32 = 1e-4;
+/// Evidence that would put the typical size this many octaves from 1 is more likely a rounded zero, or
+/// a stand-in for infinity. It keeps this share of its weight, and so decides only where it is alone.
+const IMPLAUSIBLE: f32 = 33.0;
+const IMPLAUSIBLE_SHARE: f32 = 0.02;
 /// Conjugate gradients visit about this many equations in a round, within the limits that follow. A
 /// large problem is left with the user's units along its smoothest modes.
 const WORK: usize = 50_000;
@@ -65,6 +69,13 @@ impl Equations {
         }
     }
 
+    /// Takes back what was asked of each `(row, column)` that `is_unwanted`. Returns whether there was any.
+    pub fn unlink(&mut self, is_unwanted: impl Fn((usize, usize)) -> bool) -> bool {
+        let before = self.links.len();
+        self.links.retain(|link| !is_unwanted((link.row as usize, link.column as usize)));
+        self.links.len() < before
+    }
+
     pub fn has_row(&self, row: usize) -> bool {
         self.links.iter().any(|link| link.row as usize == row)
     }
@@ -103,6 +114,7 @@ impl Equations {
             *held = if is_plain { PRIOR / 10.0 } else { reweigh(PRIOR, size) };
             *residual = -*held * size;
         }
+        let typical = sizes.iter().sum::<f32>() / sizes.len() as f32;
         for &Anchor { unknown, target, pull } in &self.anchors {
             let miss = target - sizes[unknown as usize];
             let weight = match miss > 0.0 {
@@ -110,6 +122,7 @@ impl Equations {
                 true => reweigh(pull.up, miss),
                 false => reweigh(pull.down, miss),
             };
+            let weight = if (typical + miss).abs() > IMPLAUSIBLE { IMPLAUSIBLE_SHARE * weight } else { weight };
             held[unknown as usize] += weight;
             residual[unknown as usize] += weight * miss;
         }

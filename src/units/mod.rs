@@ -65,7 +65,7 @@ impl Units {
             let outside = sizes.iter().filter(|&&size| size > factor || size * factor < 1.0).count();
             outside as f64 <= out * sizes.len() as f64
         };
-        are_within(&self.variables, knob("DV", 10.0).exp2()) && are_within(&self.rows, knob("DR", 14.0).exp2()) && are_within(&[self.objective], knob("DO", 20.0).exp2())
+        are_within(&self.variables, knob("DV", 10.0).exp2()) && are_within(&self.rows, knob("DR", 14.0).exp2()) && self.objective * knob("DO", 14.0).exp2() >= 1.0
     }
 
     /// The same, for the problem with more fixed variables, whose values `x` has, and more free rows.
@@ -90,12 +90,17 @@ impl Units {
         let mut logarithms = evidence.equations.solve(None);
 
         let is_complete = structure.is_quadratic_program && structure.hessian.is_some();
-        let known = evidence.equations.count();
+        let mut known = evidence.equations.count();
         for _ in 0..if is_complete { 0 } else { MAX_PROBES } {
             let sizes = logarithms[..n].iter().map(|&size| PROBE_DISTANCE * exponential(size));
             let [probe] = scatter(structure, &origin, sizes);
+            let there = Slopes::new(problem, structure, &probe)?;
             evidence.equations.truncate(known);
-            evidence.add_probe(&probe, &Slopes::new(problem, structure, &probe)?);
+            if evidence.drop_outgrown(&there) {
+                (known, logarithms) = (evidence.equations.count(), evidence.equations.solve(None));
+                continue;
+            }
+            evidence.add_probe(&probe, &there);
             if evidence.equations.count() == known {
                 break;
             }
