@@ -1,4 +1,8 @@
 //! Finite differences of second order that never leave the bounds.
+//!
+//! Each variable's step is chosen by trial: a parabola through three points must predict a fourth. That
+//! fails where the step is lost in the function's noise, and where it is long beside the function's
+//! own features, so it needs no knowledge of the units or the precision.
 
 use crate::{Bounds, Result};
 
@@ -6,34 +10,72 @@ use crate::{Bounds, Result};
 const RELATIVE_STEP: f64 = 6e-6;
 /// A start smaller than this is taken for a stand-in for zero, not for a hint of the variable's scale.
 const MIN_TYPICAL_SIZE: f64 = 1e-12;
-/// The multiple of the step that gives a second opinion. No two stencils then share a point.
+/// The multiple of the step that gives a second opinion, and that of the fourth point. No two stencils
+/// then share a point.
 pub(crate) const SECOND_OPINION: f64 = 0.3;
+const FOURTH_POINT: f64 = 0.55;
 /// Differences of differences need this multiple of the step, to rise above the first ones' error.
 pub(crate) const NESTED_STRETCH: f64 = 50.0;
+/// The usual step is kept if the parabola misses by at most this share of the function's change. Another
+/// is sought down to the second share, and is used if it meets the third.
+const MISFITS: (f64, f64, f64) = (1e-6, 1e-9, 1e-2);
+/// The search changes the step by this factor at most this often. While nothing changes at all, it takes
+/// at most this many leaps of the second factor.
+const STRIDE: (f64, usize) = (8.0, 16);
+const LEAP: (f64, usize) = (4096.0, 5);
+/// A function that does not change over a step has changed by less than this share of itself. It is
+/// single precision's.
+const COARSEST: f64 = 1e-6;
+
+type Function<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<()> + 'a;
 
 pub(crate) struct Differences {
     bounds: Vec<Bounds>,
-    typical_sizes: Vec<f64>,
+    scales: Vec<Scale>,
     point: Vec<f64>,
-    samples: [Vec<f64>; 2],
+    samples: [Vec<f64>; 3],
+    /// Whether the first function must be seen to change, even where others do.
+    pub watches_first: bool,
+}
+
+/// A variable's step is `relative` times the larger of its size and `typical`.
+#[derive(Clone, Copy)]
+struct Scale {
+    relative: f64,
+    typical: f64,
+    /// The size of the variable up to which they hold. It is negative before the first trial.
+    trusted: f64,
+}
+
+/// How a step fared.
+#[derive(Clone, Copy)]
+struct Trial {
+    step: f64,
+    misfit: f64,
+    is_blind: bool,
 }
 
 impl Differences {
     /// `bounds` may be empty, for none. The start and the bounds hint at each variable's scale.
     pub fn new(start: &[f64], bounds: &[Bounds]) -> Self {
-        let mut bounds = bounds.to_vec();
-        bounds.resize(start.len(), Bounds::FREE);
-        let typical = |(start, bounds): (&f64, &Bounds)| {
-            let size = if start.abs() < MIN_TYPICAL_SIZE { 1.0 } else { start.abs().min(1.0) };
-            size.min(bounds.upper - bounds.lower)
-        };
-        let typical_sizes = start.iter().zip(&bounds).map(typical).collect();
-        Self { bounds, typical_sizes, point: start.to_vec(), samples: Default::default() }
+        let typical = |start: &f64| if start.abs() < MIN_TYPICAL_SIZE { 1.0 } else { start.abs().min(1.0) };
+        let mut this = Self::with_sizes(start.iter().map(typical).collect(), bounds);
+        this.scales.iter_mut().for_each(|scale| scale.trusted = -1.0);
+        this.move_to(start);
+        this
     }
 
-    /// With each variable's natural size.
+    /// With each variable's natural size, which needs no trial.
     pub fn with_sizes(sizes: Vec<f64>, bounds: &[Bounds]) -> Self {
-        Self { point: sizes.clone(), typical_sizes: sizes, ..Self::new(&vec![0.0; bounds.len()], bounds) }
+        let mut bounds = bounds.to_vec();
+        bounds.resize(sizes.len(), Bounds::FREE);
+        let scale = |(size, bounds): (&f64, &Bounds)| Scale {
+            relative: RELATIVE_STEP,
+            typical: size.min(bounds.upper - bounds.lower),
+            trusted: f64::INFINITY,
+        };
+        let scales = sizes.iter().zip(&bounds).map(scale).collect();
+        Self { bounds, scales, point: sizes, samples: Default::default(), watches_first: true }
     }
 
     /// Sets the point for [`Self::column`].
@@ -51,38 +93,10 @@ impl Differences {
         out: &mut [f64],
         mut function: impl FnMut(&[f64], &mut [f64]) -> Result<()>,
     ) -> Result<()> {
-        let (x, bounds) = (self.point[j], self.bounds[j]);
-        let (below, above) = (x - bounds.lower, bounds.upper - x);
-        let step = stretch * self.usual_step(j).min(below.max(above) / 2.0);
-        if !(x.abs() + step > x.abs()) {
-            out.fill(f64::NAN);
-            return Ok(());
+        if stretch == 1.0 && self.point[j].abs() > self.scales[j].trusted {
+            return self.calibrate(j, here, out, &mut function);
         }
-        let mut sample = |offset: f64, values: &mut Vec<f64>| {
-            values.resize(here.len(), 0.0);
-            self.point[j] = (x + offset).clamp(bounds.lower, bounds.upper);
-            let result = function(&self.point, values);
-            let reached = std::mem::replace(&mut self.point[j], x) - x;
-            result.map(|()| (reached, values.iter().all(|value| value.is_finite())))
-        };
-
-        let [first, second] = &mut self.samples;
-        let towards_room = if above >= below { step } else { -step };
-        let is_central = below.min(above) >= step;
-        let (mut a, a_is_defined) = sample(towards_room, first)?;
-        let (mut b, b_is_defined) =
-            sample(if is_central { -towards_room } else { 2.0 * towards_room }, second)?;
-        // The function's domain can end where no bound says so.
-        if is_central && a_is_defined && !b_is_defined {
-            b = sample(a / 2.0, second)?.0;
-        } else if is_central && b_is_defined && !a_is_defined {
-            a = sample(b / 2.0, first)?.0;
-        }
-        for (k, out) in out.iter_mut().enumerate() {
-            // The slope at zero of the parabola through the three points.
-            *out = (b * (first[k] - here[k]) / a - a * (second[k] - here[k]) / b) / (b - a);
-        }
-        Ok(())
+        self.estimate(j, stretch * self.usual_step(j).min(self.longest_step(j)), here, out, &mut function).map(drop)
     }
 
     /// The error of a Lagrangian's slope, from a second estimate and the size of the values that were
@@ -99,6 +113,123 @@ impl Differences {
     }
 
     pub fn usual_step(&self, j: usize) -> f64 {
-        RELATIVE_STEP * self.point[j].abs().max(self.typical_sizes[j])
+        self.scales[j].relative * self.point[j].abs().max(self.scales[j].typical)
+    }
+
+    fn longest_step(&self, j: usize) -> f64 {
+        (self.point[j] - self.bounds[j].lower).max(self.bounds[j].upper - self.point[j]) / 2.0
+    }
+
+    /// Chooses the variable's step, and writes the derivatives that it gives.
+    fn calibrate(&mut self, j: usize, here: &[f64], out: &mut [f64], function: &mut Function) -> Result<()> {
+        let (size, longest) = (self.point[j].abs(), self.longest_step(j));
+        let first = self.try_step(j, self.usual_step(j).min(longest), here, out, function)?;
+        self.scales[j].trusted = f64::INFINITY;
+        if first.misfit <= MISFITS.0 && !first.is_blind || first.step == 0.0 {
+            return Ok(());
+        }
+
+        let (mut best, mut slopes, mut spare) = (first, out.to_vec(), out.to_vec());
+        for _ in 0..LEAP.1 {
+            if best.is_blind && best.step < longest {
+                best = self.try_step(j, (LEAP.0 * best.step).min(longest), here, &mut slopes, function)?;
+            }
+        }
+        for factor in [STRIDE.0, STRIDE.0.recip()] {
+            let (from, mut step) = (best.step, best.step);
+            for _ in 0..STRIDE.1 {
+                step *= factor;
+                if best.is_blind || best.misfit <= MISFITS.1 || step > longest {
+                    break;
+                }
+                let next = self.try_step(j, step, here, &mut spare, function)?;
+                if next.misfit < best.misfit && !next.is_blind {
+                    best = next;
+                    std::mem::swap(&mut slopes, &mut spare);
+                } else if best.misfit <= MISFITS.2 || next.is_blind {
+                    break;
+                }
+            }
+            if best.step != from && best.misfit <= MISFITS.2 {
+                break;
+            }
+        }
+        // A function that is truly flat here, and not further away, must keep its slope of zero.
+        let is_hidden = |((new, old), value): ((&f64, &f64), &f64)| *old != 0.0 || new.abs() * first.step <= COARSEST * value.abs();
+        if !best.is_blind && best.misfit <= MISFITS.2 && (!first.is_blind || slopes.iter().zip(&*out).zip(here).all(is_hidden)) {
+            out.copy_from_slice(&slopes);
+            let relative = (best.step / size).min(RELATIVE_STEP);
+            self.scales[j] = Scale { relative, typical: best.step / relative, trusted: STRIDE.0 * size.max(best.step) };
+        }
+        Ok(())
+    }
+
+    /// [`Self::estimate`], and how far its parabolas miss a fourth point, beside the functions' changes.
+    fn try_step(&mut self, j: usize, step: f64, here: &[f64], out: &mut [f64], function: &mut Function) -> Result<Trial> {
+        let Some((a, b)) = self.estimate(j, step, here, out, function)? else {
+            return Ok(Trial { step, misfit: f64::INFINITY, is_blind: false });
+        };
+        let (c, _) = self.sample(j, FOURTH_POINT * a, 2, here.len(), function)?;
+        let [first, second, third] = &self.samples;
+        let change = |k: usize| (first[k] - here[k]).abs() + (second[k] - here[k]).abs();
+        let misfit = |k: usize| {
+            let bend = ((first[k] - here[k]) / a - (second[k] - here[k]) / b) / (a - b);
+            let miss = (third[k] - here[k] - c * (out[k] + c * bend)).abs() + f64::EPSILON * here[k].abs();
+            if miss.is_nan() { f64::INFINITY } else { miss / change(k) }
+        };
+        let changing = (0..here.len()).filter(|&k| here[k].is_finite() && change(k) != 0.0);
+        let is_blind = if self.watches_first { change(0) == 0.0 } else { changing.clone().next().is_none() };
+        Ok(Trial { step, misfit: changing.map(misfit).fold(0.0, f64::max), is_blind })
+    }
+
+    /// Writes the slopes of the parabolas through the point and two more, and gives those two's offsets.
+    fn estimate(
+        &mut self,
+        j: usize,
+        step: f64,
+        here: &[f64],
+        out: &mut [f64],
+        function: &mut (impl FnMut(&[f64], &mut [f64]) -> Result<()> + ?Sized),
+    ) -> Result<Option<(f64, f64)>> {
+        let (x, bounds, count) = (self.point[j], self.bounds[j], here.len());
+        if !(x.abs() + step > x.abs()) {
+            out.fill(f64::NAN);
+            return Ok(None);
+        }
+        let (below, above) = (x - bounds.lower, bounds.upper - x);
+        let towards_room = if above >= below { step } else { -step };
+        let is_central = below.min(above) >= step;
+        let (mut a, a_is_defined) = self.sample(j, towards_room, 0, count, function)?;
+        let (mut b, b_is_defined) =
+            self.sample(j, if is_central { -towards_room } else { 2.0 * towards_room }, 1, count, function)?;
+        // The function's domain can end where no bound says so.
+        if is_central && a_is_defined && !b_is_defined {
+            b = self.sample(j, a / 2.0, 1, count, function)?.0;
+        } else if is_central && b_is_defined && !a_is_defined {
+            a = self.sample(j, b / 2.0, 0, count, function)?.0;
+        }
+        let [first, second, _] = &self.samples;
+        for (k, out) in out.iter_mut().enumerate() {
+            *out = (b * (first[k] - here[k]) / a - a * (second[k] - here[k]) / b) / (b - a);
+        }
+        Ok(Some((a, b)))
+    }
+
+    /// Evaluates `count` functions into one of the samples. Gives the offset reached, and whether all
+    /// are finite.
+    fn sample(
+        &mut self,
+        j: usize,
+        offset: f64,
+        place: usize,
+        count: usize,
+        function: &mut (impl FnMut(&[f64], &mut [f64]) -> Result<()> + ?Sized),
+    ) -> Result<(f64, bool)> {
+        let (x, values) = (self.point[j], &mut self.samples[place]);
+        values.resize(count, 0.0);
+        self.point[j] = self.bounds[j].nearest(x + offset);
+        let result = function(&self.point, values);
+        let reached = std::mem::replace(&mut self.point[j], x) - x;
+        result.map(|()| (reached, values.iter().all(|value| value.is_finite())))
     }
 }

@@ -66,9 +66,17 @@ impl Problem for Closures<'_> {
     }
 
     fn derivative_error(&mut self, x: &[f64], shadow_prices: &[f64]) -> Evaluated<f64> {
+        let mut errors = vec![0.0; x.len()];
+        self.derivative_errors(x, shadow_prices, &mut errors)?;
+        Ok(max_norm(errors))
+    }
+
+    fn derivative_errors(&mut self, x: &[f64], shadow_prices: &[f64], errors: &mut [f64]) -> Evaluated<()> {
         if !self.needs_differences() {
-            return Ok(0.0);
+            errors.fill(0.0);
+            return Ok(());
         }
+        expect_length("the list of errors", errors.len(), x.len())?;
         expect_length("the list of shadow prices", shadow_prices.len(), self.values.len() - 1)?;
         let (mut slopes, mut jacobian) = (vec![0.0; x.len()], vec![0.0; self.jacobian_len()]);
         self.derivatives(x, &mut slopes, &mut jacobian)?;
@@ -83,11 +91,9 @@ impl Problem for Closures<'_> {
                 }
             }
         }
-        let mut doubts = Vec::with_capacity(x.len());
         self.difference(x, SECOND_OPINION, |_, j, column, differences| {
-            doubts.push(differences.doubt(j, size, estimated[j], dot(column, &weights)));
-        })?;
-        Ok(max_norm(doubts))
+            errors[j] = differences.doubt(j, size, estimated[j], dot(column, &weights));
+        })
     }
 }
 
@@ -130,6 +136,7 @@ impl<'a> Closures<'a> {
         let Self { outline, blocks, values, differences, .. } = self;
         let differences =
             differences.get_or_insert_with(|| Differences::new(&outline.start, &outline.variables));
+        differences.watches_first = blocks[0].derivatives.is_none();
         differences.move_to(x);
         let mut column = vec![0.0; values.len()];
         for j in 0..x.len() {

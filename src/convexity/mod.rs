@@ -18,6 +18,7 @@
 //! # Ok::<(), karush::Error>(())
 //! ```
 
+mod affine;
 mod bound;
 mod branch;
 mod derivatives;

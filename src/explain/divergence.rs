@@ -2,7 +2,7 @@
 
 use super::search::Search;
 use crate::explanation::{Divergence, Explanation, Movement, Ray, Waypoint};
-use crate::kkt::{ROUNDING, TOLERANCE};
+use crate::kkt::ROUNDING;
 use crate::linalg::max_norm;
 use crate::monitor::DIVERGENCE;
 use crate::{Result, Structure};
@@ -16,11 +16,6 @@ const REACH: f64 = 1e6;
 /// natural sizes. Beyond, its own rounding shows.
 pub(super) const FLAT_REACH: f64 = 1e13;
 
-/// The length of a move, in the natural size of the variable that moves most.
-pub(super) fn length(search: &Search, step: &[f64]) -> f64 {
-    max_norm(step.iter().zip(&search.units.variables).map(|(change, size)| change / size))
-}
-
 /// A ray from the feasible `origin` if one holds up, and otherwise the feasible points along `trail` to
 /// `last`, the solver's final point.
 pub(super) fn follow(
@@ -31,7 +26,7 @@ pub(super) fn follow(
 ) -> Result<Option<Explanation>> {
     let structure = search.structure;
     let shift = difference(last, &origin);
-    let distance = length(search, &shift);
+    let distance = search.units.length(&shift);
     let moving = |(&d, size): (&f64, &f64)| if d.abs() > STILL_SHARE * distance * size { d } else { 0.0 };
     let movements = movements(structure, &shift.iter().zip(&search.units.variables).map(moving).collect::<Vec<_>>());
     let ray = Ray { origin, movements, is_proved: false };
@@ -65,7 +60,7 @@ pub(super) fn follow(
 /// never worsens and is still improving at the end.
 pub(super) fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<bool> {
     let (structure, direction) = (search.structure, ray.direction());
-    let unit = length(search, &direction).recip();
+    let unit = search.units.length(&direction).recip();
     let (mut previous, mut is_improving) = (None, false);
     let distances = std::iter::successors(Some(1.0), |distance| Some(STRIDE * distance));
     for distance in [0.0].into_iter().chain(distances.take_while(|&distance| distance < reach)) {
@@ -90,9 +85,9 @@ pub(super) fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<boo
 
 /// The point, if it is feasible and has an objective.
 fn waypoint(search: &mut Search, x: Vec<f64>) -> Result<Option<Waypoint>> {
-    let report = search.report(&x)?;
-    let is_sound = report.relative.feasibility <= TOLERANCE && !report.objective.is_nan();
-    Ok(is_sound.then_some(Waypoint { x, objective: report.objective }))
+    let gauge = search.gauge(&x)?;
+    let objective = gauge.evaluation.objective;
+    Ok((gauge.may_be_feasible() && !objective.is_nan()).then_some(Waypoint { x, objective }))
 }
 
 /// How much better the new point is, beyond rounding.
@@ -101,7 +96,7 @@ fn gain(structure: &Structure, old: &Waypoint, new: &Waypoint) -> f64 {
     structure.sense.sign() * (old.objective - new.objective) - rounding
 }
 
-pub(super) fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
+fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
     to.iter().zip(from).map(|(to, from)| to - from).collect()
 }
 

@@ -30,8 +30,10 @@ pub(crate) enum Finding {
     Feasible(Solution),
 }
 
-/// A point this many natural sizes from the start may be on its way to infinity.
+/// A point this many natural sizes from the start may be on its way to infinity. Beyond the second
+/// many, rounding could hide that from the test of an optimum.
 const FAR: f64 = 1e3;
+const TOO_FAR: f64 = 1e6;
 
 /// Whether a run's outcome calls for a search.
 pub(crate) fn is_open(run: &Solution) -> bool {
@@ -40,6 +42,7 @@ pub(crate) fn is_open(run: &Solution) -> bool {
         Status::Infeasible | Status::Unbounded | Status::Failed => true,
         // A low limit asks for a quick answer. Reaching a high one suggests there is no optimum.
         Status::IterationLimit => run.statistics().iterations >= MAX_SIDE_ITERATIONS,
+        Status::Optimal | Status::ReducedAccuracy if run.units.distance(run.x()) > TOO_FAR => true,
         Status::Optimal => absolute > TOLERANCE && is_suspect(absolute, relative),
         Status::ReducedAccuracy => is_suspect(absolute, relative),
         _ => false,
@@ -77,10 +80,10 @@ fn trusted_structure(problem: &mut dyn Problem) -> Structure {
 fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
     let (status, start) = (run.status(), search.units.origin.clone());
     let is_violated = run.kkt().relative.feasibility > TOLERANCE;
-    let is_far = divergence::length(search, &divergence::difference(run.x(), &start)) > FAR;
+    let is_far = search.units.distance(run.x()) > FAR;
     let is_blocked = status == Status::Infeasible || status == Status::Failed && is_violated;
-    let may_diverge = status == Status::Unbounded
-        || !matches!(status, Status::Optimal | Status::ReducedAccuracy) && (is_far || search.structure.is_quadratic_program);
+    let may_diverge = status == Status::Unbounded || is_far
+        || !matches!(status, Status::Optimal | Status::ReducedAccuracy) && search.structure.is_quadratic_program;
     if !(is_blocked || may_diverge || search.is_linear.contains(&true)) {
         return Ok(Finding::Settled(run));
     }
@@ -96,7 +99,7 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
         Feasibility::Unknown(x) => (x, false),
         Feasibility::Feasible(x) => (x, true),
     };
-    if is_feasible && may_diverge && let Some(ray) = flat_ray(search, &origin, run.x())? {
+    if is_feasible && may_diverge && let Some(ray) = flat_ray(search, &origin)? {
         return revised(search, run, &origin, Some(Explanation::Ray(ray))).map(Finding::Settled);
     }
     Ok(if status == Status::Unbounded {
@@ -111,9 +114,9 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
     })
 }
 
-/// A ray from a feasible point, in a direction that nothing blocks or curves in at `far`.
-fn flat_ray(search: &mut Search, origin: &[f64], far: &[f64]) -> Result<Option<Ray>> {
-    let Some((direction, is_proved)) = recession::improving_direction(search, far)? else { return Ok(None) };
+/// A ray from a feasible point, in a direction that nothing blocks or curves in.
+fn flat_ray(search: &mut Search, origin: &[f64]) -> Result<Option<Ray>> {
+    let Some((direction, is_proved)) = recession::improving_direction(search)? else { return Ok(None) };
     let movements = divergence::movements(search.structure, &direction);
     let ray = Ray { origin: origin.to_vec(), movements, is_proved };
     let is_program = search.structure.is_quadratic_program;
@@ -123,7 +126,7 @@ fn flat_ray(search: &mut Search, origin: &[f64], far: &[f64]) -> Result<Option<R
 /// The same run with this evidence and point. The solver's prices would mean nothing there.
 fn revised(search: &mut Search, run: Solution, x: &[f64], evidence: Option<Explanation>) -> Result<Solution> {
     let status = run.status().given(evidence.as_ref());
-    let (report, structure) = (search.report(x)?, search.structure.clone());
+    let (report, structure) = (search.gauge(x)?.report(&vec![0.0; search.is_linear.len()]), search.structure.clone());
     let mut solution = Solution::new(status, report, *run.statistics(), structure, run.units);
     (solution.history, solution.explanation) = (run.history, evidence);
     Ok(solution)

@@ -4,37 +4,58 @@ use super::cone::Cone;
 use super::echelon::{Equation, sum_and_size};
 use super::linear::{Expansion, merge_repeats};
 use super::search::Search;
+use crate::convexity::Tape;
 use crate::expression::{Formulas, Function, Graph, Node};
 use crate::linalg::{is_finite, max_norm};
 use crate::units::power_of_two;
 use crate::{Bounds, CompiledProblem, Error, HessianPattern, Result, Structure};
 
-/// A direction that no constraint or bound blocks, in which the objective falls and no function is
-/// curved, and whether all that is proved. A feasible convex quadratic program is unbounded exactly
-/// when it has one. Any other problem is expanded at `far`, where terms that fade have done so.
-pub(super) fn improving_direction(search: &mut Search, far: &[f64]) -> Result<Option<(Vec<f64>, bool)>> {
+/// The homogeneous linear program whose solutions are the directions sought.
+struct Directions {
+    gradient: Vec<f64>,
+    rows: Vec<Equation>,
+    limits: Vec<Bounds>,
+    /// Unknowns beyond the variables.
+    extra: usize,
+}
+
+impl Directions {
+    /// From a quadratic program's coefficients.
+    fn of_program(search: &mut Search) -> Result<Option<Self>> {
+        let structure = search.structure;
+        let Some(pattern) = &structure.hessian else { return Ok(None) };
+        let Expansion { point, gradient, mut rows, .. } = Expansion::new(search.problem, structure)?;
+        let (mut hessian, no_weights) = (vec![0.0; pattern.value_count()], vec![0.0; rows.len()]);
+        search.problem.hessian(&point, 1.0, &no_weights, &mut hessian).map_err(Error::Evaluation)?;
+        let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
+        rows.extend(flatness(pattern, &hessian, point.len()));
+        limits.resize(rows.len(), 0.0.into());
+        Ok(Some(Self { gradient, rows, limits, extra: pattern.directions.len() }))
+    }
+
+    /// From any problem's formulas.
+    fn of_formulas(search: &mut Search) -> Option<Self> {
+        let structure = search.structure;
+        let mut forms = Tape::of(search.problem, structure, &structure.variables)?.linear_forms()?;
+        let mut gradient = vec![0.0; structure.variables.len()];
+        forms.functions.remove(0).into_iter().for_each(|(j, slope)| gradient[j] = slope);
+        let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
+        limits.extend(forms.held.iter().map(|_| Bounds::from(0.0)));
+        limits.extend(forms.fading.iter().map(|_| Bounds::from(..=0.0)));
+        Some(Self { gradient, rows: [forms.functions, forms.held, forms.fading].concat(), limits, extra: 0 })
+    }
+}
+
+/// A direction that no constraint or bound blocks, in which the objective falls and nothing is curved,
+/// and whether all that is proved. A feasible convex quadratic program is unbounded exactly when it
+/// has one.
+pub(super) fn improving_direction(search: &mut Search) -> Result<Option<(Vec<f64>, bool)>> {
     let (structure, units) = (search.structure, &search.units.variables);
     let is_program = structure.is_quadratic_program && search.has_only_linear_rows();
-    let Some(pattern) = structure.hessian.as_ref() else { return Ok(None) };
-    let Expansion { point, gradient, mut rows, .. } = match is_program {
-        true => Expansion::new(search.problem, structure)?,
-        false => Expansion::at(search.problem, structure, far.to_vec())?,
-    };
-    let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
-    let mut hessian = vec![0.0; pattern.value_count()];
-    let mut weights = vec![0.0; rows.len()];
-    search.problem.hessian(&point, 1.0, &weights, &mut hessian).map_err(Error::Evaluation)?;
+    let directions = if is_program { Directions::of_program(search)? } else { Directions::of_formulas(search) };
+    let Some(Directions { gradient, mut rows, limits, extra }) = directions else { return Ok(None) };
     let mut signs: Vec<_> = structure.variables.iter().map(receding).collect();
-    rows.extend(flatness(pattern, &hessian, point.len(), 0));
-    if !search.has_only_linear_rows() {
-        // Seeded weights, so that no two rows' curvatures cancel.
-        let mut random = fastrand::Rng::with_seed(0);
-        weights.iter_mut().zip(&search.units.rows).for_each(|(y, size)| *y = (1.0 + random.f64()) / size);
-        search.problem.hessian(&point, 0.0, &weights, &mut hessian).map_err(Error::Evaluation)?;
-        rows.extend(flatness(pattern, &hessian, point.len(), pattern.directions.len()));
-    }
-    limits.resize(rows.len(), 0.0.into());
-    signs.resize(point.len() + 2 * pattern.directions.len(), Bounds::FREE);
+    signs.resize(gradient.len() + extra, Bounds::FREE);
     if !is_finite(&gradient) || rows.iter().flatten().any(|entry| !entry.1.is_finite()) {
         return Ok(None);
     }
@@ -78,8 +99,8 @@ fn receding(bounds: &Bounds) -> Bounds {
 }
 
 /// Equations that put a direction in the Hessian's null space. Each of the pattern's own directions
-/// has an unknown after the variables and `skipped` others, for its product with the one sought.
-fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize, skipped: usize) -> Vec<Equation> {
+/// has an unknown after the variables, for its product with the one sought.
+fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize) -> Vec<Equation> {
     let mut equations = vec![Vec::new(); variables + pattern.directions.len()];
     let mut values = values.iter().copied();
     for (&(i, j), value) in pattern.entries.iter().zip(&mut values) {
@@ -90,7 +111,6 @@ fn flatness(pattern: &HessianPattern, values: &[f64], variables: usize, skipped:
         let product = direction.iter().copied().zip(&mut values);
         equations.push(product.chain([(variables + k, -1.0)]).collect());
     }
-    equations.iter_mut().flatten().filter(|(k, _)| *k >= variables).for_each(|(k, _)| *k += skipped);
     equations.iter_mut().for_each(merge_repeats);
     equations.retain(|equation| !equation.is_empty());
     equations

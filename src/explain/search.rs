@@ -3,7 +3,7 @@
 use super::elastic::{Elastic, weights};
 use super::interrupt::Interrupt;
 use super::linear::linear_rows;
-use crate::kkt::{Gauge, Report, TOLERANCE};
+use crate::kkt::{Gauge, TOLERANCE};
 use crate::units::Units;
 use crate::{
     Error, Hessian, Iteration, Method, Problem, Result, Settings, Solution, Status, Structure,
@@ -105,10 +105,9 @@ impl<'a> Search<'a> {
         if self.is_late() { 0 } else { EXTRA_WORK + WORK_PER_ENTRY.saturating_mul(self.entries) }
     }
 
-    /// The KKT report at `x`, with no prices on the constraints.
-    pub fn report(&mut self, x: &[f64]) -> Result<Report> {
+    pub fn gauge(&mut self, x: &[f64]) -> Result<Gauge<'a>> {
         _ = self.interrupt.poll();
-        Ok(Gauge::new(self.problem, self.structure, self.units, x)?.report(&vec![0.0; self.is_linear.len()]))
+        Gauge::new(self.problem, self.structure, self.units, x)
     }
 
     /// Solves a linear program of the search's own making.
@@ -142,14 +141,14 @@ impl<'a> Search<'a> {
 
     /// Measures a point without moving it.
     pub fn assess(&mut self, rows: &[usize], x: Vec<f64>) -> Result<Attempt> {
-        let gauge = Gauge::new(self.problem, self.structure, self.units, &x)?;
+        let gauge = self.gauge(&x)?;
         let (values, weights) = (gauge.evaluation.values.clone(), weights(self.units));
         let (mut violation, mut total_violation, mut is_feasible, mut is_clean) = (0.0, 0.0, true, true);
         for &i in rows {
             let slack = self.structure.constraints[i].slack(values[i]);
             let excess = if values[i].is_nan() { f64::INFINITY } else { (-slack).max(0.0) };
             (violation, total_violation) = (violation + weights(i) * excess, total_violation + excess);
-            let relative = gauge.violation(i, values[i]);
+            let relative = gauge.violation(i);
             is_feasible &= relative <= TOLERANCE;
             is_clean &= !is_suspect(excess, relative);
         }

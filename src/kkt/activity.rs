@@ -56,7 +56,7 @@ pub(crate) fn active_sides(local: &Linearization, report: &Report, is_kkt_point:
     let prices = report.constraints.shadow_prices.iter().chain(&report.variables.shadow_prices);
     // The relative move that reaches the side, and its multiplier's share of the terms that it joins.
     let weigh = |side: Side, price: f64| {
-        let distance = if side.slack > 0.0 { side.slack / local.reach(side.row) } else { 0.0 };
+        let distance = if side.slack > 0.0 { side.slack / local.reach(side.row).max(local.steepness(side.row)) } else { 0.0 };
         let multiplier = side.sign * sign * price;
         (side, multiplier, distance, if multiplier > 0.0 { forces[side.row] } else { 0.0 })
     };

@@ -22,6 +22,15 @@ const NEGATIVE_PROBES: usize = 3;
 /// Newton's step is shortened by this factor, at most this often, until it gains.
 const BACKTRACK: f64 = 0.25;
 const MAX_BACKTRACKS: usize = 12;
+/// The least curvatures that Newton's step assumes, in turn.
+const DAMPINGS: [f64; 5] = [0.0, 1e-12, 1e-8, 1e-4, 1.0];
+/// A direction's own terms count as at least this share of the objective.
+const FLOOR_SHARE: f64 = 1e-2;
+/// A gain counts whatever the terms are if it is this many tolerances of the objective's value; unless
+/// Newton's step promises this share of that, within this many sizes.
+const VALUE_MULTIPLE: f64 = 10.0;
+const VANISHING: f64 = 0.2;
+const NEARBY: f64 = 0.05;
 /// A suggested direction is screened at these lengths, in sizes.
 const SCREENING: [f64; 2] = [3e-2, -3e-2];
 /// Gauss–Newton steps towards feasibility.
@@ -129,8 +138,13 @@ pub(super) fn search(
             }
         }
     }
-    let size = report.objective.abs().min(report.objective_size).max(local.scales.tail);
-    newton(problem, &origin, tangent, &modes, (TOLERANCE + noise, size))
+    let share = TOLERANCE + noise;
+    let size = (FLOOR_SHARE * report.objective.abs().min(report.objective_size)).max(local.scales.tail).max(local.scales.least.min(report.objective.abs()));
+    let gap = report.relative_gap * report.objective_size;
+    let of_value = (VALUE_MULTIPLE * share * report.objective.abs()).max(gap).max(share * local.scales.tail);
+    let is_zero = report.objective.abs() < share * share * local.scales.first;
+    let of_value = if is_zero { f64::INFINITY } else { of_value };
+    newton(problem, &origin, tangent, &modes, Worth { share, size, of_value })
 }
 
 /// Follows a `direction` of negative curvature. That alone proves nothing where the multipliers are
@@ -152,13 +166,13 @@ pub(super) fn descend(problem: &mut dyn Problem, local: &Linearization, toleranc
     let active = active_sides(local, &multipliers::estimate(local, tolerance)?, false);
     let origin = Origin::new(local, &active, 0.0);
     let tangent = &mut origin.tangent(|active| active.is_strong)?;
-    let modes = Curvature::new(local, &origin.prices, 0.0).modes(problem, tangent, &origin.gradient, f64::MAX)?;
-    if let Some(better) = newton(problem, &origin, tangent, &modes, (0.0, 0.0))? {
+    let modes = Curvature::new(local, &origin.prices, 0.0).modes(problem, tangent, &origin.gradient, FLAT)?;
+    if let Some(better) = newton(problem, &origin, tangent, &modes, Worth::ANY)? {
         return Ok(Some(better));
     }
     let steepest: Vec<f64> = origin.gradient.iter().zip(&tangent.weights).map(|(g, w)| -g * w * w).collect();
     let direction = tangent.nearest(&steepest);
-    backtrack(problem, &origin, tangent, direction, 1.0, (0.0, 0.0))
+    backtrack(problem, &origin, tangent, &[], direction, 1.0, Worth::ANY)
 }
 
 /// A point with at most half the violation, by Gauss–Newton steps on the constraints that have been
@@ -216,49 +230,83 @@ fn flat_probes(origin: &Origin, modes: &[Mode], firm: f64) -> Vec<Vec<f64>> {
     probes
 }
 
-/// Newton's step, which moves at most one size along each mode.
+/// How much a better point must gain, to show that the point in hand is not as good as stationary.
+#[derive(Clone, Copy)]
+struct Worth {
+    /// This share of the rise over one size the other way, or of `size` if that is more. Each direction
+    /// is so measured against its own terms.
+    share: f64,
+    size: f64,
+    /// Or this much, if the objective's value itself is at stake.
+    of_value: f64,
+}
+
+impl Worth {
+    const ANY: Self = Self { share: 0.0, size: 0.0, of_value: f64::INFINITY };
+}
+
+/// Newton's step, which moves at most one size along each mode. It is damped more each time that it fails.
 fn newton(
     problem: &mut dyn Problem,
     origin: &Origin,
     tangent: &mut Tangent,
     modes: &[Mode],
-    (share, size): (f64, f64),
+    mut worth: Worth,
 ) -> Result<Option<Better>> {
-    let (mut step, mut promised) = (vec![0.0; origin.local.x.len()], 0.0);
-    for Mode { direction, slope, curvature } in modes.iter().filter(|mode| mode.slope != 0.0) {
-        let amount = -slope / curvature.max(slope.abs() * origin.local.length(direction));
-        add_scaled(&mut step, amount, direction);
-        promised -= amount * slope;
+    let least_curvature = modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min);
+    for damping in DAMPINGS.into_iter().filter(|&damping| damping == 0.0 || damping > least_curvature) {
+        let (mut step, mut promised) = (vec![0.0; origin.local.x.len()], 0.0);
+        for Mode { direction, slope, curvature } in modes.iter().filter(|mode| mode.slope != 0.0) {
+            let amount = -slope / curvature.max(damping).max(slope.abs() * origin.local.length(direction));
+            add_scaled(&mut step, amount, direction);
+            promised -= amount * slope;
+        }
+        let length = origin.local.length(&step);
+        // Beside a minimum of zero, every gain is a large share of the value.
+        if damping == 0.0 && length < NEARBY && promised > VANISHING * origin.local.evaluation.objective.abs() {
+            worth.of_value = f64::INFINITY;
+        }
+        let is_long = length * length > worth.share / 4.0 && promised > worth.share * worth.size;
+        if !(is_long || promised > worth.of_value) {
+            break;
+        }
+        if let Some(better) = backtrack(problem, origin, tangent, modes, step, length, worth)?
+        {
+            return Ok(Some(better));
+        }
     }
-    if !(promised > share * size) {
-        return Ok(None);
-    }
-    let length = origin.local.length(&step);
-    backtrack(problem, origin, tangent, step, length, (share, size))
+    Ok(None)
 }
 
-/// A point along `direction` that gains `share` of the objective's `size`, and of its rise over one
-/// size the other way: each direction is measured against its own terms.
+/// A point along `direction`, at `length` or less, whose gain has this worth.
 fn backtrack(
     problem: &mut dyn Problem,
     origin: &Origin,
     tangent: &mut Tangent,
+    modes: &[Mode],
     direction: Vec<f64>,
     mut length: f64,
-    (share, size): (f64, f64),
+    worth: Worth,
 ) -> Result<Option<Better>> {
     let Some(mut path) = Path::new(origin, tangent, direction)? else { return Ok(None) };
     let (mut rise, mut back) = (f64::NAN, -1.0);
-    while share > 0.0 && !rise.is_finite() && back < -TOLERANCE {
+    while worth.share > 0.0 && !rise.is_finite() && back < -TOLERANCE {
         (rise, back) = (origin.rise(problem, &path.direction, back)?, BACKTRACK * back);
     }
-    let needed = share * size.max(rise.min(origin.local.scales.total));
+    let needed = worth.share * worth.size.max(rise.min(origin.local.scales.total));
+    let objective = origin.local.evaluation.objective;
     for _ in 0..MAX_BACKTRACKS {
-        match path.stride(problem, length)? {
-            Some(stride) if stride.gain > needed => return path.extend(problem, stride, length, false).map(Some),
-            Some(stride) if stride.promised <= needed => break,
-            _ => length *= BACKTRACK,
+        if let Some(stride) = path.stride_in_valley(problem, length, modes)? {
+        if crate::units::knob("SHOW", 0.0) > 0.0 { eprintln!("len {length:.1e} gain {:.1e} plain {:.1e} promised {:.1e} needed {needed:.1e} f {objective:.1e} rise {rise:.1e} total {:.1e}", stride.gain, stride.plain_gain, stride.promised, origin.local.scales.total); }
+            // Rounding inside the objective would not match the slope's promise.
+            let is_as_promised = (BACKTRACK * stride.promised..=stride.promised / BACKTRACK).contains(&stride.plain_gain);
+            if stride.gain > needed || is_as_promised && stride.plain_gain > worth.of_value {
+                return path.extend(problem, stride, length, false).map(Some);
+            } else if stride.promised <= needed.min(worth.of_value) || stride.plain_gain > stride.promised * BACKTRACK {
+                break;
+            }
         }
+        length *= BACKTRACK;
     }
     Ok(None)
 }

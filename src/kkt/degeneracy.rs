@@ -1,19 +1,27 @@
 //! Telling multipliers that do not exist from ones that are merely large.
 //!
-//! Near a cusp, or where two discs touch, points that are feasible to rounding pass the KKT test with
-//! multipliers that grow without limit as the point is approached.
+//! Near a cusp, or where two discs touch, points that are feasible to rounding pass the KKT test, with
+//! multipliers that grow without limit as the optimum is approached. The sign of it is Kantorovich's:
+//! closing the last of the slack would tilt the constraints' gradients by as much as the objective's
+//! gradient that they balance.
 
-use super::Report;
-use super::gauge::Gauge;
+use super::scales::ROUNDING;
+use super::{Gauge, Report};
 
-/// Multipliers stand in for ones that do not exist when the curvature that they give the Lagrangian is
-/// this multiple of the objective's own size. The constraints' gradients then balance the objective's
-/// by a tilt that a move of this share of a natural size would undo.
-const BLOW_UP: f64 = 1e4;
+/// Multipliers are in doubt when they give the Lagrangian this many times the objective's curvature…
+const SWOLLEN: f64 = 1e3;
+/// …and closing the slack would change its slope by this share of the objective's.
+const UNSETTLED: f64 = 1e-2;
 
-pub(super) fn lacks_multipliers(gauge: &Gauge, report: &Report) -> bool {
+pub(crate) const NO_MULTIPLIERS: &str = "The constraints are degenerate here. The multipliers grow without \
+    limit as the point is refined, so they are not shadow prices, and the exact optimum seems to have none.";
+
+pub(super) fn are_unsettled(gauge: &Gauge, report: &Report) -> bool {
     let (scales, prices) = (&gauge.scales, &report.constraints.shadow_prices);
     let entries = gauge.structure.jacobian.iter().zip(&scales.bends.jacobian);
-    let mut bends = entries.map(|(&(i, j), bend)| prices[i].abs() * bend * gauge.unit(j));
-    bends.any(|bend| bend > BLOW_UP * scales.total) && false
+    let bends = entries.map(|(&(i, j), bend)| prices[i].abs() * bend * gauge.unit(j));
+    let swelling = bends.fold(0.0, f64::max) / report.objective_size;
+    let rounding: f64 = prices.iter().zip(&scales.row_noise).map(|(price, noise)| price.abs() * noise).sum();
+    let gap = report.relative_gap + rounding / report.objective_size + ROUNDING;
+    swelling > SWOLLEN && swelling * gap > UNSETTLED
 }

@@ -37,6 +37,9 @@ impl fmt::Display for Verification {
         if let Some(supplied) = &self.supplied {
             writeln!(f, "As supplied, their largest scaled residual is {:.1e}.", supplied.error())?;
         }
+        if self.lacks_multipliers {
+            writeln!(f, "{}", super::NO_MULTIPLIERS)?;
+        }
         if let Some(better) = &self.better {
             self.write_better(f, better)?;
         }

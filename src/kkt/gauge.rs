@@ -14,7 +14,7 @@ const BOUND_SHARE: f64 = 1e-2;
 /// Multipliers' terms count for at most this multiple of the largest effect, or huge ones that cancel
 /// could hide any error.
 const MAX_MULTIPLIER_ALLOWANCE: f64 = 1e3;
-/// A point's rounding excuses at most this share of a variable's terms.
+/// A point's rounding excuses at most this share of a variable's terms, or of a row's size.
 const MAX_EXCUSE: f64 = 1e-3;
 
 /// A point, ready to be measured with any multipliers.
@@ -54,10 +54,24 @@ impl<'a> Gauge<'a> {
         self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total).max(self.scales.least)
     }
 
-    /// A constraint's violation at this `value`, relative to its size here.
-    pub fn violation(&self, constraint: usize, value: f64) -> f64 {
-        let (size, noise) = (self.scales.rows[constraint], self.scales.row_noise[constraint]);
-        Share::new(self.structure.constraints[constraint], value, 0.0, (size, noise), 0.0).relative.feasibility
+    /// A constraint's relative violation, as a report has it.
+    pub fn violation(&self, row: usize) -> f64 {
+        self.row_share(row, 0.0, 0.0).relative.feasibility
+    }
+
+    /// Whether the constraints hold as well as can be told, even so far out that rounding swamps them.
+    pub fn may_be_feasible(&self) -> bool {
+        let mut rows = self.structure.constraints.iter().zip(&self.evaluation.values).enumerate();
+        rows.all(|(i, (bounds, &value))| {
+            !self.structure.is_limited(i) || value.is_finite() && -bounds.slack(value) <= super::TOLERANCE * self.scales.rows[i] + self.scales.row_noise[i]
+        })
+    }
+
+    #[inline]
+    fn row_share(&self, row: usize, price: f64, force: f64) -> Share {
+        let size = self.scales.rows[row];
+        let noise = self.scales.row_noise[row].min(MAX_EXCUSE * size);
+        Share::new(self.structure.constraints[row], self.evaluation.values[row], price, (size, noise), force)
     }
 
     pub(super) fn terms(&self, shadow_prices: &[f64]) -> Vec<Terms> {
@@ -120,9 +134,8 @@ impl<'a> Gauge<'a> {
                 forces[i] = forces[i].max((shadow_prices[i] * slope).abs() * scales.sizes[j] / terms[j].scale);
             }
         }
-        for (i, &bounds) in structure.constraints.iter().enumerate() {
-            let size = (scales.rows[i], scales.row_noise[i]);
-            record(Share::new(bounds, evaluation.values[i], sign * shadow_prices[i], size, forces[i].min(1.0)));
+        for (i, (price, force)) in shadow_prices.iter().zip(forces).enumerate() {
+            record(self.row_share(i, sign * price, force.min(1.0)));
         }
         let mut bound_prices = evaluation.slopes.of_lagrangian(structure, shadow_prices);
         for (j, price) in bound_prices.iter_mut().enumerate() {

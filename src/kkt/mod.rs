@@ -48,6 +48,7 @@ pub use activity::Activity;
 pub(crate) use activity::{Active, active_sides};
 pub(crate) use better::Suggestion;
 pub use better::{Better, Descent};
+pub(crate) use degeneracy::NO_MULTIPLIERS;
 pub(crate) use gauge::Gauge;
 pub(crate) use hessian::difference_hessian;
 pub(crate) use linearization::Linearization;

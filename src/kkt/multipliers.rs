@@ -5,6 +5,7 @@
 //! right already. Where it does not, an interior-point method solves it, however degenerate it is.
 
 use super::Report;
+use super::degeneracy::are_unsettled;
 use super::gauge::NEAR_BOUND;
 use super::linearization::{Linearization, Side};
 use super::normals::{LeastSquares, Normals, RELEASED};
@@ -24,22 +25,30 @@ const RELATIVE_PROGRESS: f64 = 1e-2;
 const PROGRESS_LIMITS: (f64, f64) = (1e-22, 1e-12);
 /// Every row's squared weight is at least this, so that dependent rows have one answer.
 const MIN_DAMPING: f64 = 1e-24;
+/// With this much, multipliers stay moderate where rows are nearly dependent.
+const MODERATION: f64 = 1e-9;
 
 /// The report with the multipliers that fit best.
 pub(crate) fn estimate(local: &Linearization, tolerance: f64) -> Result<Report> {
-    let first = local.report(&fit(local, &local.scales.sizes, tolerance)?);
+    let first = local.report(&fit(local, &local.scales.sizes, MIN_DAMPING, tolerance)?);
     if first.passes(tolerance) || first.relative.feasibility > tolerance {
         return Ok(first);
     }
     // The test weighs each slope by its own terms, which are known only now.
     let terms = local.terms(&first.constraints.shadow_prices);
     let weights: Vec<f64> = terms.iter().enumerate().map(|(j, own)| local.unit(j) / own.scale).collect();
-    let second = local.report(&fit(local, &weights, tolerance)?);
+    let second = local.report(&fit(local, &weights, MIN_DAMPING, tolerance)?);
     Ok(if second.passes(tolerance) || second.error() < first.error() { second } else { first })
 }
 
+/// The report with multipliers that pass and do not blow up, if there are any.
+pub(super) fn settled(local: &Linearization, tolerance: f64) -> Result<Option<Report>> {
+    let report = local.report(&fit(local, &local.scales.sizes, MODERATION, tolerance)?);
+    Ok(Some(report).filter(|report| report.passes(tolerance) && !are_unsettled(local, report)))
+}
+
 /// Each constraint's shadow price, fitted with these `weights` on the variables' slopes.
-fn fit(local: &Linearization, weights: &[f64], tolerance: f64) -> Result<Vec<f64>> {
+fn fit(local: &Linearization, weights: &[f64], least_damping: f64, tolerance: f64) -> Result<Vec<f64>> {
     let zeros = vec![0.0; local.structure.constraints.len()];
     let is_near = |side: &Side| {
         let limit = if local.variable(side.row).is_some() { NEAR_BOUND } else { NEAR_CONSTRAINT };
@@ -57,7 +66,7 @@ fn fit(local: &Linearization, weights: &[f64], tolerance: f64) -> Result<Vec<f64
     let normals = Normals::weighted(local, sides.iter().copied(), weights, |_| 0.0);
     let damping = |side: &Side| {
         let slack = if side.is_equality { 0.0 } else { side.slack.max(0.0) };
-        (slack / local.reach(side.row)).powi(2).max(MIN_DAMPING)
+        (slack / local.reach(side.row)).powi(2).max(least_damping)
     };
     let fit = Fit {
         damping: sides.iter().map(damping).collect(),

@@ -3,9 +3,9 @@
 use super::activity::{Active, active_prices};
 use super::linearization::{Linearization, Side};
 use super::scales::ROUNDING;
-use super::subspace::Tangent;
+use super::subspace::{Mode, Tangent};
 use super::{Better, TOLERANCE};
-use crate::evaluation;
+use crate::evaluation::{self, Slopes};
 use crate::linalg::{add_scaled, dot, max_norm};
 use crate::{Problem, Result};
 
@@ -42,17 +42,16 @@ pub(super) struct Stride {
     pub objective: f64,
     /// How much better it is, less what rounding and the constraints' drift could explain.
     pub gain: f64,
+    /// The same, if no terms cancel inside the objective.
+    pub plain_gain: f64,
     /// The gain that the slope promises.
     pub promised: f64,
 }
 
 impl<'a> Origin<'a> {
     pub fn new(local: &'a Linearization<'a>, active: &'a [Active], noise: f64) -> Self {
-        let (prices, structure) = (active_prices(local, active), local.structure);
-        let mut gradient = local.evaluation.slopes.of_lagrangian(structure, &prices);
-        for (j, slope) in gradient.iter_mut().enumerate() {
-            *slope = if structure.is_free(j) && slope.is_finite() { structure.sense.sign() * *slope } else { 0.0 };
-        }
+        let prices = active_prices(local, active);
+        let gradient = minimised_gradient(local, &local.evaluation.slopes, &prices);
         let scales = local.terms(&prices).iter().map(|terms| terms.scale).collect();
         Self { local, active, prices, gradient, scales, noise }
     }
@@ -75,6 +74,15 @@ impl<'a> Origin<'a> {
     pub fn rise(&self, problem: &mut dyn Problem, direction: &[f64], length: f64) -> Result<f64> {
         lagrangian_rise(problem, self.local, &self.prices, &self.local.moved(direction, length))
     }
+}
+
+/// The minimised Lagrangian's gradient, with zero for what is fixed or undefined.
+fn minimised_gradient(local: &Linearization, slopes: &Slopes, prices: &[f64]) -> Vec<f64> {
+    let (mut gradient, sign) = (slopes.of_lagrangian(local.structure, prices), local.structure.sense.sign());
+    for (j, slope) in gradient.iter_mut().enumerate() {
+        *slope = if local.structure.is_free(j) && slope.is_finite() { sign * *slope } else { 0.0 };
+    }
+    gradient
 }
 
 /// How much higher the minimised Lagrangian is at `x`.
@@ -123,11 +131,36 @@ impl<'a> Path<'a> {
     }
 
     /// The point this many sizes along, if it is no less feasible than the origin.
-    pub fn stride(&mut self, problem: &mut dyn Problem, length: f64) -> Result<Option<Stride>> {
+    fn stride(&mut self, problem: &mut dyn Problem, length: f64) -> Result<Option<Stride>> {
+        self.land(problem, self.origin.local.moved(&self.direction, length), length)
+    }
+
+    /// The same but, if that climbs the side of a curved valley, moved back down along the steep `modes`.
+    pub fn stride_in_valley(&mut self, problem: &mut dyn Problem, length: f64, modes: &[Mode]) -> Result<Option<Stride>> {
+        let (local, mut best) = (self.origin.local, self.stride(problem, length)?);
+        for _ in 0..if modes.len() > 1 { CORRECTIONS } else { 0 } {
+            let Some(last) = best.as_ref().filter(|last| last.plain_gain < last.promised / CLEAR) else { break };
+            let gradient = minimised_gradient(local, &Slopes::new(problem, local.structure, &last.x)?, &self.origin.prices);
+            let mut x = last.x.clone();
+            for Mode { direction, curvature, .. } in modes {
+                let amount = -dot(direction, &gradient) / curvature;
+                if *curvature > 0.0 && amount.abs() * local.length(direction) < length / CLEAR {
+                    add_scaled(&mut x, amount, direction);
+                }
+            }
+            match self.land(problem, local.structure.within_bounds(&x), length)? {
+                Some(lower) if lower.plain_gain > last.plain_gain => best = Some(Stride { promised: last.promised, ..lower }),
+                _ => break,
+            }
+        }
+        Ok(best)
+    }
+
+    /// Bends `x`, which is `length` away, back to the constraints and measures it.
+    fn land(&mut self, problem: &mut dyn Problem, mut x: Vec<f64>, length: f64) -> Result<Option<Stride>> {
         let (Origin { local, prices, gradient, scales, noise, .. }, tangent) =
             (self.origin, self.own.as_mut().unwrap_or(self.shared));
         let (here, sign) = (&local.evaluation, local.structure.sense.sign());
-        let mut x = local.moved(&self.direction, length);
         let (mut objective, mut values) = evaluation::values(problem, local.structure, &x)?;
         let mut last_drift = f64::INFINITY;
         for _ in 0..CORRECTIONS {
@@ -152,7 +185,7 @@ impl<'a> Path<'a> {
             return Ok(None);
         }
 
-        let (mut promised, mut doubt) = (0.0, ROUNDING * here.objective.abs());
+        let (mut promised, mut doubt) = (0.0, 0.0);
         for j in (0..x.len()).filter(|&j| x[j] != local.x[j]) {
             let change = x[j] - local.x[j];
             promised -= gradient[j] * change;
@@ -164,8 +197,8 @@ impl<'a> Path<'a> {
             *value = if price == 0.0 { 0.0 } else { before - *value };
         });
         let bought = (sign * dot(&values, prices)).max(0.0);
-        let gain = sign * (here.objective - objective) - CLEAR * (doubt + bought);
-        Ok(Some(Stride { x, objective, gain, promised }))
+        let plain_gain = sign * (here.objective - objective) - CLEAR * (ROUNDING * here.objective.abs() + bought);
+        Ok(Some(Stride { x, objective, gain: plain_gain - CLEAR * doubt, plain_gain, promised }))
     }
 
     /// A point that is better by more than the slope explains.
@@ -195,7 +228,7 @@ impl<'a> Path<'a> {
         while 2.0 * length <= MAX_LENGTH {
             length *= 2.0;
             match self.stride(problem, length)? {
-                Some(further) if further.gain > best.gain && further.objective.is_finite() => best = further,
+                Some(further) if further.plain_gain > best.plain_gain && further.objective.is_finite() => best = further,
                 _ => break,
             }
         }

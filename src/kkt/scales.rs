@@ -20,8 +20,9 @@ pub(crate) const ROUNDING: f64 = 16.0 * f64::EPSILON;
 const TINY: f64 = 1e-3;
 /// A row's constant below this share of its slopes is noise in the data.
 const DATA_NOISE: f64 = 1e-10;
-/// A variable's own terms count as at least this share of the largest effect on the objective.
-const LEAST_SHARE: f64 = 1e-6;
+/// A variable's own terms count as at least this share of the largest effect on the objective, and
+/// the second of the objective's size at the start, since it may be flat at the end.
+const LEAST_SHARES: (f64, f64) = (1e-6, 1e-5);
 /// A variable has run off once it is this many natural sizes from the start.
 const RUN_OFF: f64 = 4.0;
 /// Its tail is sampled at these multiples of that distance, and must fall by less each time.
@@ -43,6 +44,8 @@ pub(super) struct Scales {
     pub total: f64,
     /// What every variable's terms count as at least. With the tolerance, it is near the objective's rounding.
     pub least: f64,
+    /// The objective's natural size at the start.
+    pub first: f64,
     /// How far the objective has fallen along a tail that levels off, as that of `exp(−x)` does.
     pub tail: f64,
 }
@@ -72,6 +75,7 @@ impl Scales {
             typical: 0.0,
             total: 0.0,
             least: 0.0,
+            first: units.objective,
             tail: 0.0,
         };
         this.measure_rows(problem, structure, units, x, here)?;
@@ -83,8 +87,7 @@ impl Scales {
         }
         this.total = effects.iter().sum();
         this.largest = effects.iter().copied().fold(0.0, f64::max);
-        let rounding = ROUNDING * here.objective.abs().min(units.objective);
-        this.least = (LEAST_SHARE * this.largest).max(rounding / super::TOLERANCE);
+        this.least = (LEAST_SHARES.0 * this.largest).max(LEAST_SHARES.1 * here.objective.abs().min(units.objective));
         let middle = (effects.len() - 1) / 2;
         this.typical = *effects.select_nth_unstable_by(middle, f64::total_cmp).1;
         Ok(this)

@@ -2,6 +2,8 @@
 //! examined here.
 
 use super::better::{self, Better, Suggestion};
+use super::degeneracy::are_unsettled;
+use super::multipliers;
 use super::gauge::Gauge;
 use super::linearization::Linearization;
 use super::{Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, SecondOrder, TOLERANCE, Verdict};
@@ -78,9 +80,19 @@ impl Examination {
         }
         let noise = gauge.derivative_error(problem, &this.report)?;
         this.error = this.error.max(noise);
-        this.lacks_multipliers = super::degeneracy::lacks_multipliers(&gauge, &this.report);
-        if suggestion.may_lead_on(problem, &gauge, &this.report)? {
-            let local = Linearization::new(gauge);
+        let is_unsettled = are_unsettled(&gauge, &this.report);
+        let may_lead_on = suggestion.may_lead_on(problem, &gauge, &this.report)?;
+        if !(is_unsettled || may_lead_on) {
+            return Ok(this);
+        }
+        let local = Linearization::new(gauge);
+        if is_unsettled {
+            match multipliers::settled(&local, REDUCED_TOLERANCE)? {
+                Some(report) if report.error() <= this.error => this.report = report,
+                other => this.lacks_multipliers = other.is_none(),
+            }
+        }
+        if may_lead_on {
             this.better = better::search(problem, &local, &this.report, noise, suggestion)?;
         }
         Ok(this)
@@ -91,7 +103,7 @@ impl Examination {
         let needed = if stop == Stop::Converged { TOLERANCE } else { tol.min(TOLERANCE) };
         match self.error {
             _ if !stop.is_at_rest() || self.better.is_some() => stop.status(),
-            error if error <= needed && !self.lacks_multipliers => Status::Optimal,
+            error if error <= needed => Status::Optimal,
             error if error <= REDUCED_TOLERANCE => Status::ReducedAccuracy,
             _ => stop.status(),
         }

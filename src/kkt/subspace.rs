@@ -3,12 +3,13 @@
 //! Lanczos's method spans all such moves in a small problem, and the likeliest few in a large one.
 //! It works in units in which each variable's own terms are 1.
 
-use faer::{Mat, Side as Triangle};
+use faer::linalg::solvers::Solve;
+use faer::{ColRef, Mat, Side as Triangle};
 
 use super::linearization::{Linearization, Side};
 use super::normals::{LeastSquares, Normals, normalize};
 use crate::evaluation::Slopes;
-use crate::linalg::{add_scaled, dot, max_norm};
+use crate::linalg::{add_scaled, dot};
 use crate::{Error, Problem, Result};
 
 /// Up to this many moves are spanned in full. Of more, only the second many are.
@@ -22,8 +23,6 @@ const STEP: f64 = 1e-6;
 const STEP_ERROR: f64 = 10.0;
 /// Exact curvature is trusted above this.
 const LEAST_CURVATURE: f64 = 1e-7;
-/// A Newton step below this share of each size is not worth following.
-const SHORT_STEP: f64 = 1e-5;
 
 /// The moves that keep some sides, to first order.
 pub(super) struct Tangent {
@@ -71,11 +70,6 @@ impl Tangent {
         let scaled: Vec<f64> = changes.iter().zip(&system.normals.sizes).map(|(c, size)| c / size).collect();
         let vector = system.solve(&vec![0.0; self.weights.len()], &scaled).0;
         Some(self.unweighted(&vector))
-    }
-
-    /// The shortest weighted move that changes some variable by its size.
-    fn least_root(&self, local: &Linearization) -> f64 {
-        local.length(&self.weights).recip()
     }
 
     fn unweighted(&self, vector: &[f64]) -> Vec<f64> {
@@ -159,8 +153,8 @@ impl<'a> Curvature<'a> {
         Ok(product)
     }
 
-    /// The modes within `tangent`, from the least curved up; or none, if all curve more than `firm`
-    /// and the point is plainly the least along them. `gradient` is the minimised Lagrangian's.
+    /// The modes within `tangent`, from the least curved up. If all curve more than `firm`, Newton's
+    /// direction stands for them. `gradient` is the minimised Lagrangian's.
     pub fn modes(&mut self, problem: &mut dyn Problem, tangent: &mut Tangent, gradient: &[f64], firm: f64) -> Result<Vec<Mode>> {
         let movable = tangent.weights.iter().filter(|&&weight| weight > 0.0).count();
         let is_full = movable.saturating_sub(tangent.rows.len()) <= MAX_FULL;
@@ -194,22 +188,30 @@ impl<'a> Curvature<'a> {
             next = (!is_full && basis.len() != PARTIAL / 3).then_some(image);
         }
 
+        if basis.is_empty() {
+            return Ok(Vec::new());
+        }
         let slopes: Vec<f64> = basis.iter().map(|vector| dot(vector, &gradient)).collect();
         let reduced = Mat::from_fn(basis.len(), basis.len(), |i, j| rows[i.max(j)][i.min(j)]);
-        // With this much curvature no mode is flat, and Newton's step is short.
-        let firm = firm.max(max_norm(&slopes) / (SHORT_STEP * tangent.least_root(self.local)));
+        let blend = |share: &dyn Fn(usize) -> f64| {
+            let (mut sum, mut slope) = (vec![0.0; gradient.len()], 0.0);
+            for (i, vector) in basis.iter().enumerate() {
+                add_scaled(&mut sum, share(i), vector);
+                slope += share(i) * slopes[i];
+            }
+            (tangent.unweighted(&sum), slope)
+        };
         let shifted = Mat::from_fn(basis.len(), basis.len(), |i, j| reduced[(i, j)] - firm * f64::from(i == j));
-        if basis.is_empty() || shifted.llt(Triangle::Lower).is_ok() {
-            return Ok(Vec::new());
+        if shifted.llt(Triangle::Lower).is_ok() && let Ok(factor) = reduced.llt(Triangle::Lower) {
+            let step = factor.solve(ColRef::from_slice(&slopes));
+            let length = step.norm_l2();
+            let (direction, slope) = blend(&|i| step[i] / length);
+            return Ok(Vec::from_iter(length.is_normal().then(|| Mode { direction, slope, curvature: slope / length })));
         }
         let Ok(eigen) = reduced.self_adjoint_eigen(Triangle::Lower) else { return Ok(Vec::new()) };
         let mode = |k: usize| {
-            let (mut sum, mut slope) = (vec![0.0; gradient.len()], 0.0);
-            for (i, vector) in basis.iter().enumerate() {
-                add_scaled(&mut sum, eigen.U()[(i, k)], vector);
-                slope += eigen.U()[(i, k)] * slopes[i];
-            }
-            Mode { direction: tangent.unweighted(&sum), slope, curvature: eigen.S()[k] }
+            let (direction, slope) = blend(&|i| eigen.U()[(i, k)]);
+            Mode { direction, slope, curvature: eigen.S()[k] }
         };
         Ok((0..basis.len()).map(mode).collect())
     }

@@ -7,7 +7,8 @@ use super::linearization::{Linearization, Member};
 use super::qualifications::{Check, NO_KKT_POINT, Qualifications};
 use super::residuals::{Share, multiplier};
 use super::second_order::{self, SecondOrder};
-use super::status::Findings;
+use super::degeneracy::are_unsettled;
+use super::status::{Findings, REDUCED_TOLERANCE};
 use super::{Better, Gauge, Report, Residuals, Suggestion, TOLERANCE, Verdict, better, multipliers};
 use crate::checks::require;
 use crate::linalg::{is_finite, max_norm};
@@ -39,6 +40,8 @@ pub struct Verification {
     pub better: Option<Better>,
     /// Which multipliers everything below is for.
     pub multipliers: MultiplierSource,
+    /// Whether they are [stand-ins for ones that do not exist](crate::Solution::lacks_multipliers).
+    pub lacks_multipliers: bool,
     /// The worst residuals.
     pub kkt: Report,
     /// The worst residuals with the supplied multipliers, if others took their place.
@@ -232,6 +235,7 @@ pub fn verify_within(
         tolerance,
         better,
         multipliers: source,
+        lacks_multipliers: is_stationary && are_unsettled(&local, &report) && multipliers::settled(&local, REDUCED_TOLERANCE)?.is_none(),
         constraints: findings(0..prices.len()),
         variables: findings(prices.len()..shares.len()),
         kkt: report,

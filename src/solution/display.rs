@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Entry, GapBasis, Listing, Solution};
 use crate::convexity::Convexity;
-use crate::kkt::TOLERANCE;
+use crate::kkt::{NO_MULTIPLIERS, TOLERANCE};
 use crate::report::{printable, write_table};
 
 /// Longer tables are cut to this many rows, unless the alternate form is asked for.
@@ -15,7 +15,8 @@ impl Solution {
     pub fn summary(&self) -> String {
         let (objective, iterations) = (number(self.objective(), 10), self.statistics.iterations);
         let plural = if iterations == 1 { "" } else { "s" };
-        format!("{}, objective {objective} after {iterations} iteration{plural}", self.status)
+        let caveat = if self.lacks_multipliers { ", with no finite multipliers" } else { "" };
+        format!("{}, objective {objective} after {iterations} iteration{plural}{caveat}", self.status)
     }
 }
 
@@ -24,6 +25,9 @@ impl fmt::Display for Solution {
         writeln!(f, "{} ({:.1?})", self.summary(), self.statistics.time)?;
         if let Some(advice) = self.status.advice() {
             writeln!(f, "{advice}")?;
+        }
+        if self.lacks_multipliers {
+            writeln!(f, "{NO_MULTIPLIERS}")?;
         }
         if let Some(explanation) = &self.explanation {
             fmt::Display::fmt(explanation, f)?;

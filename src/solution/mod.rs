@@ -167,6 +167,13 @@ impl Solution {
         &self.report
     }
 
+    /// Whether the optimum seems to have no multipliers, because its constraints are degenerate: at a
+    /// cusp, say, or where two discs touch. Those reported are then only large stand-ins, which grow
+    /// without limit as the point is refined, and are no shadow prices.
+    pub fn lacks_multipliers(&self) -> bool {
+        self.lacks_multipliers
+    }
+
     /// The evidence for an infeasible or unbounded verdict.
     pub fn explanation(&self) -> Option<&Explanation> {
         self.explanation.as_ref()

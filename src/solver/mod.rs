@@ -20,8 +20,7 @@ use standard_form::StandardForm;
 use trail::Trail;
 
 use crate::counted::Counted;
-use crate::kkt::Stop;
-use crate::linalg::max_norm;
+use crate::kkt::{Stop, TOLERANCE};
 use crate::monitor::{DIVERGENCE, Monitor};
 use crate::units::{Units, power_of_two};
 use crate::{Hessian, Method, Observer, Problem, Result, Settings, Solution, Statistics, Status, Structure};
@@ -88,10 +87,9 @@ impl Runs<'_> {
         for _ in 0..MAX_FOLLOW_UPS {
             let (report, mut is_doubtful) = (&end.found.report, true);
             let mut start = report.variables.values.clone();
-            let sizes = start.iter().zip(&self.units.variables).map(|(x, size)| x / size);
             if let Some(better) = &end.found.better {
                 (start, is_doubtful) = (better.x.clone(), false);
-            } else if end.stop == Stop::RanOff && max_norm(sizes) < DIVERGENCE.sqrt() && report.objective.is_finite() {
+            } else if end.stop == Stop::RanOff && self.units.distance(&start) < DIVERGENCE.sqrt() && report.objective.is_finite() {
                 // Only the objective has grown, and a constraint may yet stop it.
                 let problem = &mut Counted { problem: self.problem, statistics: &mut self.statistics };
                 let objective = power_of_two(report.objective.abs());
@@ -100,6 +98,9 @@ impl Runs<'_> {
                 end.stop.is_at_rest() && report.objective_size * STEEP_START < units.objective && end.found.error > settings.tol * referee::REFINEMENT
             }) {
                 units.objective = power_of_two(report.objective_size);
+            } else if working.is_some() && end.stop.is_at_rest() && report.relative.complementarity > 0.0 && report.absolute.complementarity > TOLERANCE * report.objective.abs().max(1.0) {
+                // The start was far from an answer whose details are finer than the fitted units resolve.
+                working = None;
             } else {
                 break;
             }
@@ -131,6 +132,10 @@ impl Runs<'_> {
         let tol = self.monitor.settings.tol;
         let mut form = StandardForm::new(self.problem, structure, self.units, working, tol);
         form.statistics = self.statistics;
+        let is_cheap = structure.hessian.is_some() && !form.is_warm() && form.bounds.len() <= scaling::knob("CHEAP", 300.0) as usize && self.monitor.settings.method == Method::PrimalDual;
+        if working.is_some() || is_cheap {
+            (form.refines, form.tol) = (true, referee::REFINEMENT * tol);
+        }
         let mut referee = Referee::new(&mut self.monitor, self.statistics.iterations);
         let end = run_method(&mut form, &mut referee, is_first)?;
         self.statistics = form.statistics;

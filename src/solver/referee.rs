@@ -78,6 +78,7 @@ pub(super) struct Referee<'a, 'm, 'p> {
     /// The last point that passed the first-order check, and the iterations since.
     answer: Option<(Gauge<'p>, Report)>,
     refining: usize,
+    lowest: f64,
     /// The scaled error below which the check is next asked.
     threshold: f64,
     last_saddle: f64,
@@ -121,6 +122,7 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             best: None,
             answer: None,
             refining: 0,
+            lowest: f64::INFINITY,
             last_saddle: f64::INFINITY,
             headway: (f64::INFINITY, 0),
             restarts: 0,
@@ -236,6 +238,15 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
     fn seek_answer(&mut self, (form, primal, multipliers): Position<'_, 'p>, now: &Progress) -> Result<bool> {
         let (tol, noise) = (self.monitor.settings.tol, self.noise(form, (primal, multipliers), now)?);
         self.refining += 1;
+        if let Some((_, answer)) = &self.answer {
+            // A narrow valley can look level beside its walls, and still lead a long way down.
+            let to_user = form.objective_unit() / form.objective_scale.abs();
+            let fall = form.structure.sense.sign() * answer.objective - to_user * now.objective;
+            if fall > REDUCED_TOLERANCE * answer.objective.abs() && now.user_violation <= tol && now.objective < self.lowest {
+                (self.refining, self.threshold) = (0, tol);
+            }
+        }
+        self.lowest = self.lowest.min(now.objective);
         let is_resumed = self.iterations == 0 && form.is_warm();
         let (error, zeros);
         // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
@@ -253,9 +264,10 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
                 eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
             }
             if report.is_kkt_point() {
-                let is_refined = error.max(report.error()) <= REFINEMENT * tol;
+                let is_visible = report.absolute.complementarity.max(report.absolute.feasibility) > tol;
+                let is_refined = error <= REFINEMENT * tol && report.error() <= if is_visible { 0.0 } else { REFINEMENT * tol };
                 (self.answer, self.refining, self.threshold) = (Some((gauge, report)), 0, 0.5 * error);
-                if !form.is_rescaled || is_resumed || error <= noise || is_refined {
+                if !form.refines || is_resumed || error <= noise || is_refined {
                     return Ok(true);
                 }
             } else if is_resumed {

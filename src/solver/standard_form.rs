@@ -41,8 +41,8 @@ pub(super) struct StandardForm<'a> {
     objective_base: f64,
     /// Each scaled row's size at which tolerances turn from relative to absolute.
     pub row_units: Vec<f64>,
-    /// Whether the working units are other than the user's.
-    pub is_rescaled: bool,
+    /// Whether an answer is refined beyond `tol`.
+    pub refines: bool,
     /// The working unit of each of the user's variables; empty when they are all 1.
     units: Vec<f64>,
     user: UserValues,
@@ -119,10 +119,10 @@ impl<'a> StandardForm<'a> {
             problem,
             structure,
             natural,
-            tol: if working.is_some() { super::referee::REFINEMENT * tol } else { tol },
+            tol,
             objective_base: 1.0,
             row_units: vec![1.0; rows.len()],
-            is_rescaled: working.is_some(),
+            refines: false,
             statistics: Statistics::default(),
             clock: Stopwatch::default(),
             analysis: structure.analysis.clone().unwrap_or_default(),

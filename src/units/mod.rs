@@ -16,6 +16,7 @@ use fit::{exponential, logarithm};
 pub(crate) use start::{defined_start, scatter};
 
 use crate::evaluation::{Evaluation, Slopes};
+use crate::linalg::max_norm;
 use crate::{Problem, Result, Structure};
 
 /// Slopes that vanish at the start are taken from a probe this share of each size away.
@@ -66,6 +67,16 @@ impl Units {
             outside as f64 <= out * sizes.len() as f64
         };
         are_within(&self.variables, knob("DV", 10.0).exp2()) && are_within(&self.rows, knob("DR", 14.0).exp2()) && self.objective * knob("DO", 14.0).exp2() >= 1.0
+    }
+
+    /// The length of a move, in the size of the variable that moves most.
+    pub fn length(&self, step: &[f64]) -> f64 {
+        max_norm(step.iter().zip(&self.variables).map(|(change, size)| change / size))
+    }
+
+    /// How far `x` is from the origin, likewise.
+    pub fn distance(&self, x: &[f64]) -> f64 {
+        max_norm(x.iter().zip(&self.origin).zip(&self.variables).map(|((x, from), size)| (x - from) / size))
     }
 
     /// The same, for the problem with more fixed variables, whose values `x` has, and more free rows.

@@ -9,7 +9,7 @@ use crate::ampl::Call;
 use crate::options;
 
 const USAGE: &str = "karush solve MODEL [KEY=VALUE]... [OPTIONS]
-       karush verify MODEL POINT [OPTIONS]
+       karush verify MODEL POINT [tol=VALUE] [OPTIONS]
        karush STUB[.nl] -AMPL [KEY=VALUE]...";
 
 const EXAMPLES: &str = "\
@@ -72,6 +72,9 @@ pub struct Verify {
     pub model: PathBuf,
     /// An AMPL .sol file, karush's JSON answer, or a list of `name value` lines
     pub point: PathBuf,
+    /// The largest relative residual of a KKT point [default: tol=1e-6]
+    #[arg(value_name = "tol=VALUE", value_parser = tolerance)]
+    pub tol: Option<f64>,
     #[command(flatten)]
     pub form: Form,
 }
@@ -84,6 +87,12 @@ pub struct Form {
     /// Print every row of long tables
     #[arg(long)]
     pub all: bool,
+}
+
+fn tolerance(word: &str) -> Result<f64, String> {
+    let (_, value) = (word.split_once('=').filter(|(key, _)| key.eq_ignore_ascii_case("tol")))
+        .ok_or("the only setting of `verify` is tol, as in tol=1e-4")?;
+    value.parse().map_err(|_| format!("`{value}` is not a number"))
 }
 
 impl Request {

@@ -72,7 +72,8 @@ fn solve(request: &Solve) -> Result<bool> {
 fn verify(request: &Verify) -> Result<bool> {
     let mut problem = read_model(&request.model)?;
     let point = Point::read(&request.point, &problem)?;
-    let verification = kkt::verify(&mut problem, &point.x, point.shadow_prices.as_deref())?;
+    let (prices, tol) = (point.shadow_prices.as_deref(), request.tol.unwrap_or(kkt::TOLERANCE));
+    let verification = kkt::verify_within(&mut problem, &point.x, prices, tol)?;
     output::report(&verification, request.form)?;
     Ok(verification.is_kkt_point())
 }
