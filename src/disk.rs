@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
@@ -47,21 +49,42 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).map_err(Error::io(path))
 }
 
+/// Fails where [`write`] would for want of a folder or of permission, and changes nothing.
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    let outcome = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(metadata) if !metadata.is_file() => Ok(()),
+        _ => draft_for(path).map(drop),
+    };
+    outcome.map_err(Error::io(path))
+}
+
+/// Whether two paths lead to one ordinary file, by any spelling or link.
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    // Comparing opens them, which on a pipe would wait for its other end.
+    a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    let target = match &existing {
-        // A device or a pipe must be written to, not replaced.
-        Some(metadata) if !metadata.is_file() => return fs::write(path, bytes),
-        Some(_) => fs::canonicalize(path)?,
-        None => std::path::absolute(path)?,
-    };
-    let folder = target.parent().unwrap_or(&target);
-    // `tempfile`'s own way of creating a file would make it private to its owner.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    // A device or a pipe must be written to, not replaced.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let (mut draft, target) = draft_for(path)?;
     draft.as_file_mut().write_all(bytes)?;
     if let Some(metadata) = existing {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
     draft.persist(&target)?;
     Ok(())
+}
+
+/// An empty file beside the one that `path` leads to, and that one's own path.
+fn draft_for(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let target = if path.exists() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let folder = target.parent().unwrap_or(&target);
+    // `tempfile`'s own way of creating a file would make it private to its owner.
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    Ok((draft, target))
 }

@@ -19,7 +19,7 @@ mod tokens;
 mod write;
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use header::{Encoding, Header, Options};
 use tokens::{Binary, Fault, Text};
@@ -32,6 +32,8 @@ pub struct NlFile {
     /// The problem. Of several objectives it has the first, as is AMPL's convention.
     pub problem: CompiledProblem,
     options: Options,
+    /// The files that it was read from, which no answer may replace.
+    sources: Vec<PathBuf>,
 }
 
 impl NlFile {
@@ -41,8 +43,12 @@ impl NlFile {
         let bytes = disk::read(path)?;
         let mut file = Self::parse_named(&bytes, &path.display().to_string())?;
         let outline = &mut file.problem.outline;
-        read_names(&path.with_extension("col"), &mut outline.variable_names, false)?;
-        read_names(&path.with_extension("row"), &mut outline.constraint_names, true)?;
+        let (columns, rows) = (path.with_extension("col"), path.with_extension("row"));
+        read_names(&columns, &mut outline.variable_names, false)?;
+        read_names(&rows, &mut outline.constraint_names, true)?;
+        // The working directory may change before the answer is written.
+        let anchored = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
+        file.sources = [path.into(), columns, rows].map(anchored).into();
         Ok(file)
     }
 
@@ -69,7 +75,8 @@ impl NlFile {
                 segments::read(Binary::new(bytes, text.position(), big_endian), &header)
             }
         };
-        Ok(Self { problem: contents.map_err(locate)?.compile()?, options: header.options })
+        let problem = contents.map_err(locate)?.compile()?;
+        Ok(Self { problem, options: header.options, sources: Vec::new() })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `.sol` file that carries an answer back to AMPL, Pyomo or JuMP.
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::NlFile;
@@ -7,11 +8,28 @@ use super::lines::Lines;
 use crate::{Error, Result, Solution, Status, disk};
 
 impl NlFile {
+    /// Checks, before a long solve, that [`Self::write_sol`] would accept this path: it is none of
+    /// the files that the model was read from, and its folder can be written to.
+    pub fn check_sol_path(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.protect_sources(path.as_ref())?;
+        disk::check_writable(path.as_ref())
+    }
+
+    fn protect_sources(&self, path: &Path) -> Result<()> {
+        let Some(source) = self.sources.iter().find(|source| disk::is_same_file(source, path))
+        else {
+            return Ok(());
+        };
+        let reason = format!("the answer would overwrite the input {}", source.display());
+        Err(Error::io(path)(io::Error::new(ErrorKind::InvalidInput, reason)))
+    }
+
     /// Writes `solution` as a text `.sol` file: the point, the shadow prices, the status, and the
     /// bounds' shadow prices in the suffixes `zL_out` and `zU_out`. A failed write leaves any
-    /// earlier file as it was.
+    /// earlier file as it was. It refuses to replace the model's own `.nl`, `.col` or `.row` file.
     pub fn write_sol(&self, path: impl AsRef<Path>, solution: &Solution) -> Result<()> {
         let path = path.as_ref();
+        self.protect_sources(path)?;
         let (n, m) = (solution.x().len(), solution.constraints().len());
         let outline = &self.problem.outline;
         if (n, m) != (outline.variables.len(), outline.constraints.len()) {

@@ -5,7 +5,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use crate::nl::DISC;
-use crate::support::assert_near;
+use crate::support::{assert_near, assert_refused};
 
 pub struct Run {
     pub code: i32,
@@ -190,4 +190,46 @@ fn ctrl_c_ends_the_run_and_writes_the_best_point() {
     assert!(child.wait().unwrap().success());
     let answer = std::fs::read_to_string(folder.path().join("valley.sol")).unwrap();
     assert!(answer.contains("objno 0 402") && answer.lines().count() > n, "{text}");
+}
+
+#[test]
+fn an_answer_never_replaces_an_input() {
+    let folder = folder_with_disc();
+    let at = |name: &str| folder.path().join(name);
+    let inputs = [("disc.nl", DISC), ("disc.col", "x\ny\n"), ("disc.row", "rim\n")];
+    inputs.iter().for_each(|(name, text)| std::fs::write(at(name), text).unwrap());
+    std::fs::create_dir(at("inner")).unwrap();
+    std::fs::hard_link(at("disc.nl"), at("disc.sol")).unwrap();
+    let mut targets = vec!["disc.nl", "inner/../disc.nl", "disc.col", "./disc.row", "disc.sol"];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("disc.col", at("link")).unwrap();
+        targets.push("link");
+    }
+    let calls = targets.iter().map(|target| format!("solve disc.nl --sol {target}"));
+    for words in calls.chain(["disc -AMPL".into(), "disc wantsol=1".into()]) {
+        let refused = run(&folder, &words);
+        assert_eq!((refused.code, refused.out.as_str()), (2, ""), "{words}");
+        assert!(refused.errors.contains("would overwrite the input"), "{}", refused.errors);
+    }
+
+    let mut file = karush::nl::NlFile::read(at("disc.nl")).unwrap();
+    let solution = karush::solve(&mut file.problem, &karush::Settings::default()).unwrap();
+    for target in targets {
+        assert_refused(file.write_sol(at(target), &solution), &["would overwrite the input"]);
+    }
+    for (name, text) in inputs {
+        assert_eq!(std::fs::read_to_string(at(name)).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_path_that_cannot_take_the_answer_is_refused_before_the_solve() {
+    let folder = folder_with_disc();
+    for target in ["absent/disc.sol", "."] {
+        let refused = run(&folder, &format!("solve disc.nl --sol {target}"));
+        assert_eq!((refused.code, refused.out.as_str()), (2, ""), "{target}");
+    }
+    assert_eq!(run(&folder, "solve disc.nl --sol disc.sol").code, 0);
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }

@@ -50,9 +50,14 @@ impl Call {
         let text = format!("{} {}", inherited.to_string_lossy(), self.settings.join(" "));
         let options = Options::parse(&text)?;
         let mut file = NlFile::read(&self.model)?;
+        let is_wanted = self.writes_sol || options.wantsol & WRITE_SOL != 0;
+        let sol = is_wanted.then(|| self.model.with_extension("sol"));
+        sol.iter().try_for_each(|path| file.check_sol_path(path))?;
         let solution = progress::solve(&mut file.problem, &options, std::io::stdout())?;
-        if self.writes_sol || options.wantsol & WRITE_SOL != 0 {
-            file.write_sol(self.model.with_extension("sol"), &solution)?;
+        if let Some(Err(error)) = sol.map(|path| file.write_sol(path, &solution)) {
+            // Standard output is the only other place for the answer.
+            _ = print(|out| write!(out, "{solution:#}"));
+            return Err(error);
         }
         if !options.is_silent() && options.wantsol & OMIT_MESSAGE == 0 {
             print(|out| write!(out, "karush {}: {}", karush::VERSION, solution.summary()))?;

@@ -42,30 +42,34 @@ fn main() -> ExitCode {
 /// Returns whether the answer is optimal.
 fn solve(request: &Solve) -> Result<bool> {
     let options = Options::parse(&request.settings.join(" "))?;
-    let run = |problem: &mut CompiledProblem| -> Result<Solution> {
+    let run = |problem: &mut CompiledProblem| {
         // JSON has standard output to itself.
         let log: Box<dyn Write> = if request.form.json {
             Box::new(std::io::stderr())
         } else {
             Box::new(std::io::stdout())
         };
-        let solution = progress::solve(problem, &options, log)?;
-        if request.form.json || !options.is_silent() {
-            output::report(&solution, request.form)?;
-        }
-        Ok(solution)
+        progress::solve(problem, &options, log)
+    };
+    // An answer that could not be saved is printed, however silent the run was to be.
+    let finish = |solution: &Solution, saved: Result<()>| {
+        let is_shown = request.form.json || !options.is_silent() || saved.is_err();
+        let mut form = request.form;
+        form.all |= saved.is_err();
+        let printed = if is_shown { output::report(solution, form) } else { Ok(()) };
+        saved.and(printed).map(|()| solution.is_optimal())
     };
     let Some(path) = &request.sol else {
-        return Ok(run(&mut read_model(&request.model)?)?.is_optimal());
+        return finish(&run(&mut read_model(&request.model)?)?, Ok(()));
     };
     if is_mps(&request.model) {
         let reason = "a .sol file answers only an .nl model; use --json".into();
         return Err(Error::InvalidSetting { name: "--sol".into(), reason });
     }
     let mut file = NlFile::read(&request.model)?;
+    file.check_sol_path(path)?;
     let solution = run(&mut file.problem)?;
-    file.write_sol(path, &solution)?;
-    Ok(solution.is_optimal())
+    finish(&solution, file.write_sol(path, &solution))
 }
 
 /// Returns whether the point is a KKT point.
