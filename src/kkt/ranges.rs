@@ -1,9 +1,6 @@
 //! How far each multiplier can move when the active gradients are dependent.
 
 use faer::Mat;
-use good_lp::{
-    Expression, ProblemVariables, ResolutionError, Solution, SolverModel, microlp, variable,
-};
 use serde::Serialize;
 
 use super::TOLERANCE;
@@ -11,13 +8,15 @@ use super::activity::Active;
 use super::linearization::{Linearization, Member};
 use super::normals::Normals;
 use super::qualifications::{Check, DEPENDENT, TOO_CLOSE, TOO_MANY, UNSOLVED};
-use crate::linalg::max_norm;
+use crate::linalg::{add_scaled, max_norm};
 
 /// Each member costs two linear programs, of as many rows as its group has members.
 const MAX_GROUP: usize = 60;
 const MAX_MEMBERS: usize = 1000;
 /// The most entries in a group's gradients as a dense matrix.
 const MAX_DENSE_ENTRIES: usize = 1_000_000;
+/// Bland's rule ends far sooner than this many pivots for each member, unless rounding makes it cycle.
+const PIVOTS_PER_MEMBER: usize = 50;
 
 /// The values that one textbook multiplier takes over all choices that satisfy the KKT conditions.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -70,7 +69,7 @@ pub(super) fn find(
     (unique, ranges)
 }
 
-/// A basis of the combinations of the group's normals that vanish, as one row for each member.
+/// A basis of the combinations of the group's normals that vanish.
 fn null_space(normals: &Normals, group: &[usize]) -> Result<Vec<Vec<f64>>, &'static str> {
     let mut columns: Vec<usize> = group.iter().flat_map(|&k| normals.row(k)).map(|e| e.0).collect();
     columns.sort_unstable();
@@ -90,35 +89,72 @@ fn null_space(normals: &Normals, group: &[usize]) -> Result<Vec<Vec<f64>>, &'sta
     if null.is_empty() {
         return Err(TOO_CLOSE);
     }
-    Ok((0..group.len()).map(|place| null.iter().map(|&k| svd.V()[(place, k)]).collect()).collect())
+    Ok(null.iter().map(|&k| svd.V().col(k).iter().copied().collect()).collect())
 }
 
-/// The least and greatest of each entry of `basis · t`, over the `t` that keep all above their floors.
+/// The least and greatest of each entry, over the combinations of `basis` that keep all above their
+/// floors.
 fn extreme_moves(
     basis: &[Vec<f64>],
     floors: &[Option<f64>],
 ) -> Result<Vec<(f64, f64)>, &'static str> {
-    // Rows are scaled to size 1, since the simplex method's tolerances are absolute. What is left of
-    // a member that takes no part in any dependency is rounding.
-    let size = |row: &[f64]| Some(max_norm(row)).filter(|&size| size > DEPENDENT);
-    let greatest = |row: &[f64], sign: f64| {
-        let Some(own_size) = size(row) else { return Ok(0.0) };
-        let mut unknowns = ProblemVariables::new();
-        let t = unknowns.add_vector(variable(), row.len());
-        let entry = |row: &[f64], size: f64| -> Expression {
-            let terms = row.iter().zip(&t).filter(|(value, _)| value.abs() > DEPENDENT * size);
-            terms.map(|(value, &t)| value / size * t).sum()
+    let greatest = |member, sign| greatest_move(basis, floors, member, sign).ok_or(UNSOLVED);
+    (0..floors.len()).map(|member| Ok((-greatest(member, -1.0)?, greatest(member, 1.0)?))).collect()
+}
+
+/// A direction that the multipliers can move in, with largest entry 1.
+struct Edge {
+    rates: Vec<f64>,
+    /// The member that only this edge lifts off its floor. Without one, it can be followed either way.
+    lifts: Option<usize>,
+}
+
+impl Edge {
+    fn new(mut rates: Vec<f64>, lifts: Option<usize>) -> Self {
+        let size = max_norm(&rates);
+        rates.iter_mut().for_each(|rate| *rate /= size);
+        Self { rates, lifts }
+    }
+}
+
+/// How far `sign` times one entry can rise, by the simplex method with Bland's rule.
+///
+/// The basis is known only to within [`DEPENDENT`], so no smaller rate may be a pivot. A general
+/// solver takes such rounding for data, and finds a far end to an endless edge.
+fn greatest_move(
+    basis: &[Vec<f64>],
+    floors: &[Option<f64>],
+    member: usize,
+    sign: f64,
+) -> Option<f64> {
+    let mut edges: Vec<Edge> = basis.iter().map(|rates| Edge::new(rates.clone(), None)).collect();
+    let mut moves = vec![0.0; floors.len()];
+    for _ in 0..PIVOTS_PER_MEMBER * floors.len() {
+        let gain = |edge: &Edge| match edge.lifts {
+            Some(_) => sign * edge.rates[member],
+            None => edge.rates[member].abs(),
         };
-        let limits = basis.iter().zip(floors).filter_map(|(row, floor)| {
-            let size = size(row)?;
-            Some(entry(row, size).geq((*floor)? / size))
-        });
-        let goal = sign * entry(row, own_size);
-        match unknowns.maximise(&goal).using(microlp).with_all(limits).solve() {
-            Ok(best) => Ok(own_size * best.eval(&goal).max(0.0)),
-            Err(ResolutionError::Unbounded) => Ok(f64::INFINITY),
-            Err(_) => Err(UNSOLVED),
+        let rising = (0..edges.len()).filter(|&k| gain(&edges[k]) > DEPENDENT);
+        let Some(chosen) = rising.min_by_key(|&k| edges[k].lifts) else {
+            return Some((sign * moves[member]).max(0.0));
+        };
+        let mut rates = edges.swap_remove(chosen).rates;
+        let way = sign * rates[member].signum();
+        rates.iter_mut().for_each(|rate| *rate *= way);
+
+        let falling = (0..floors.len()).filter(|&k| rates[k] < -DEPENDENT);
+        let stops = falling.filter_map(|k| Some((k, (moves[k] - floors[k]?).max(0.0) / -rates[k])));
+        let Some((blocker, length)) = stops.min_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return Some(f64::INFINITY);
+        };
+        add_scaled(&mut moves, length, &rates);
+        for edge in &mut edges {
+            let mut level = std::mem::take(&mut edge.rates);
+            let share = level[blocker] / rates[blocker];
+            add_scaled(&mut level, -share, &rates);
+            *edge = Edge::new(level, edge.lifts);
         }
-    };
-    basis.iter().map(|row| Ok((-greatest(row, -1.0)?, greatest(row, 1.0)?))).collect()
+        edges.push(Edge::new(rates.iter().map(|rate| -rate).collect(), Some(blocker)));
+    }
+    None
 }

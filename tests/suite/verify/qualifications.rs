@@ -114,3 +114,50 @@ fn what_is_too_large_for_a_linear_program_is_reported_as_unchecked() {
     assert_eq!(found.qualifications.dependent[0].len(), LENGTH + 1);
     assert!(found.to_string().contains("2001 multipliers are unchecked"));
 }
+
+/// Checks each range at the origin, where every row is active. Only `equality` is one.
+#[track_caller]
+fn assert_ranges<const N: usize>(
+    costs: [f64; N],
+    rows: &[([f64; N], [f64; 2])],
+    equality: Option<usize>,
+) {
+    for unit in [1.0, 1e-3, 1e5] {
+        let model = Model::new();
+        let x = model.variables("x", N);
+        model.minimize(x.dot(costs));
+        for (i, (slopes, _)) in rows.iter().enumerate() {
+            let row = unit * x.dot(slopes);
+            let relation = if equality == Some(i) { row.eq(0.0) } else { row.ge(0.0) };
+            model.constraint(i.to_string(), relation);
+        }
+        let found = verify(&model, &[0.0; N]);
+        for (i, (_, expected)) in rows.iter().enumerate() {
+            let (lower, upper) = range(&found, constraint(&i.to_string()));
+            for (end, expected) in [lower * unit, upper * unit].into_iter().zip(expected) {
+                assert!(end == *expected || (end - expected).abs() < 1e-7, "row {i}: {end}");
+            }
+        }
+    }
+}
+
+#[test]
+fn rounding_neither_ends_an_endless_range_nor_loses_one() {
+    const ENDLESS: f64 = f64::INFINITY;
+    let rows = [
+        ([-3.0, -3.0], [4.0 / 3.0, ENDLESS]),
+        ([1.0, 1.0], [0.0, ENDLESS]),
+        ([2.0, 3.0], [0.0, 3.0]),
+        ([1.0, 2.0], [0.0, 3.0]),
+    ];
+    assert_ranges([-1.0, 2.0], &rows, None);
+    let rows = [
+        ([0.0, 1.0, 0.0], [0.0, ENDLESS]),
+        ([0.0, -1.0, 0.0], [0.0, ENDLESS]),
+        ([0.0, 1.0, 1.0], [-ENDLESS, -2.0]),
+        ([2.0, 3.0, 2.0], [0.0, 1.0]),
+        ([0.0, -3.0, -2.0], [0.0, ENDLESS]),
+        ([2.0, 0.0, 2.0], [0.0, 1.0]),
+    ];
+    assert_ranges([2.0, 3.0, 4.0], &rows, Some(2));
+}
