@@ -233,3 +233,16 @@ fn a_path_that_cannot_take_the_answer_is_refused_before_the_solve() {
     assert_eq!(run(&folder, "solve disc.nl --sol disc.sol").code, 0);
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+/// Every write to this device fails, as on a full disk.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_answer_that_cannot_be_saved_is_printed() {
+    let folder = folder_with_disc();
+    std::os::unix::fs::symlink("/dev/full", folder.path().join("disc.sol")).unwrap();
+    for words in ["solve disc.nl --sol disc.sol", "disc -AMPL"] {
+        let failed = run(&folder, words);
+        assert!(failed.code == 2 && failed.errors.contains("disc.sol"), "{}", failed.errors);
+        assert!(failed.out.contains("x[1]"), "{}", failed.out);
+    }
+}
