@@ -7,13 +7,16 @@ use super::{Definiteness, Detail, Interval, Prover, Term};
 use crate::Bounds;
 use crate::expression::{CURVED, NodeId};
 use crate::kkt::claimed_bound;
+use crate::linalg::is_finite;
 
-/// A bound this close to the Lagrangian, relative to its size, is not worth improving.
+/// A bound this close to the Lagrangian, relative to the size of its changes, is not worth improving.
 const TIGHT: f64 = 1e-8;
 /// A variable is inside its bounds if it is this far from them, relative to its size.
 const INSIDE: f64 = 1e-4;
 /// Making some variables stationary can tilt others. This limits how often they are added.
 const MAX_ROUNDS: usize = 5;
+/// A round takes at least this many passes over the tape, so it is not begun with less in the budget.
+const PASSES_PER_ROUND: usize = 20;
 /// Up to this many nodes, a proof is cheap enough to try where it is unlikely to succeed.
 const SMALL_TAPE: usize = 10_000;
 
@@ -98,7 +101,9 @@ impl Relaxation<'_> {
 
     /// The slope of each variable that the Lagrangian is linear in.
     pub fn linear_slopes(&self, weights: &[f64]) -> Option<Vec<Option<Interval>>> {
-        let terms = self.terms(weights)?;
+        let mut terms = self.terms(weights)?;
+        // A product whose coefficients cancel is gone, but anything else may still limit the domain.
+        terms.retain(|&(id, by)| by != Interval::ZERO || self.prover.tape.degree(id) == CURVED);
         let is_nonlinear = self.variables_of_degree(&terms, 2)?;
         let mut slopes: Vec<_> =
             is_nonlinear.iter().map(|is| (!is).then_some(Interval::ZERO)).collect();
@@ -135,7 +140,8 @@ impl Relaxation<'_> {
         tape.renew_budget();
         self.is_quadratic(weights)
             && (tape.hessian(ranges, &self.sum(&points(weights)), free, Detail::Whole))
-                .is_some_and(|matrix| matrix.definiteness() == Definiteness::Indefinite)
+                .and_then(|matrix| matrix.definiteness(&tape.budget))
+                == Some(Definiteness::Indefinite)
     }
 
     /// The bound that interval arithmetic gives at once. It is 0 for a sum of squares.
@@ -144,21 +150,30 @@ impl Relaxation<'_> {
     }
 
     /// A bound from the tangent near `x`, for a Lagrangian that [is convex](Self::is_convex). It is −∞
-    /// if none is found.
-    pub fn tangent_bound(&self, x: &[f64], weights: &[f64], freedom: Weights) -> f64 {
+    /// if none is found. `size` is that of the Lagrangian's changes, and decides only the effort.
+    pub fn tangent_bound(&self, x: &[f64], weights: &[f64], freedom: Weights, size: f64) -> f64 {
         let mut best = f64::NEG_INFINITY;
-        _ = self.improve(&mut best, x, weights, freedom);
+        _ = self.improve(&mut best, x, weights, freedom, size);
         best
     }
 
-    fn improve(&self, best: &mut f64, x: &[f64], weights: &[f64], freedom: Weights) -> Option<()> {
+    fn improve(
+        &self,
+        best: &mut f64,
+        x: &[f64],
+        weights: &[f64],
+        freedom: Weights,
+        size: f64,
+    ) -> Option<()> {
         let domain = &self.prover.tape.domain;
         let x: Vec<f64> = x.iter().zip(domain).map(|(x, at)| x.clamp(at.lower, at.upper)).collect();
-        let terms = self.terms(weights).filter(|_| x.iter().all(|x| x.is_finite()))?;
-        let is_nonlinear = self.variables_of_degree(&terms, 2)?;
-        let is_curved = self.variables_of_degree(&terms, CURVED)?;
-        let is_inside = |j: usize, by: f64| by > INSIDE * x[j].abs().max(1.0);
+        if !is_finite(&x) {
+            return None;
+        }
+        let is_inside =
+            |j: usize, by: f64| by > INSIDE * x[j].abs().max(domain[j].width().min(1.0));
 
+        let mut degrees = None;
         let mut contact = Contact::exact(x.clone(), weights.to_vec());
         let mut is_stationary = vec![false; x.len()];
         for round in 0..=MAX_ROUNDS {
@@ -169,7 +184,7 @@ impl Relaxation<'_> {
             {
                 *best = bound;
             }
-            let allowed = TIGHT * value.magnitude().max(1.0);
+            let allowed = TIGHT * size + value.width();
             let mut steep = Vec::new();
             for &(j, fall, slope) in &falls {
                 if -fall.lower > allowed && is_inside(j, -fall.lower / slope.magnitude()) {
@@ -179,6 +194,17 @@ impl Relaxation<'_> {
             if steep.is_empty() || round == MAX_ROUNDS || !value.is_finite() {
                 break;
             }
+            let tape = &self.prover.tape;
+            if !tape.budget.can_afford(PASSES_PER_ROUND * tape.nodes.len()) {
+                break;
+            }
+            let [is_nonlinear, is_curved] = degrees
+                .get_or_insert_with(|| {
+                    let terms = self.terms(weights)?;
+                    let of_degree = |degree| self.variables_of_degree(&terms, degree);
+                    Some([of_degree(2)?, of_degree(CURVED)?])
+                })
+                .as_ref()?;
             if round > 0 {
                 // Coupled variables tilt each other, so take them all instead of a few each round.
                 let room = |j: usize| (x[j] - domain[j].lower).min(domain[j].upper - x[j]);
@@ -186,7 +212,7 @@ impl Relaxation<'_> {
             }
             steep.iter().for_each(|&j| is_stationary[j] = true);
             // The variables' own curvature is the cheaper proof, where it is enough.
-            let is_bent = is_stationary.iter().zip(&is_nonlinear).all(|(&is, &bent)| bent || !is);
+            let is_bent = is_stationary.iter().zip(is_nonlinear).all(|(&is, &bent)| bent || !is);
             let ways = [(Weights::Exact, is_bent), (freedom, freedom == Weights::Adjustable)];
             let mut ways = ways.into_iter().filter(|way| way.1);
             contact =

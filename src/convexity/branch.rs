@@ -38,7 +38,8 @@ impl Relaxation<'_> {
             let mut best: Vec<f64> = variables.iter().map(|&j| x[j as usize]).collect();
             let prover = Prover::new(part);
             let own = Relaxation { prover: &prover, sign: 1.0, rows: &[] };
-            let tangent = own.is_convex(&[]).then(|| own.tangent_bound(&best, &[], Weights::Exact));
+            let tangent =
+                own.is_convex(&[]).then(|| own.tangent_bound(&best, &[], Weights::Exact, 0.0));
             let bound = tangent.filter(|bound| bound.is_finite());
             total += bound.or_else(|| prover.tape.search(&mut best, boxes))?.into();
             variables.iter().zip(best).for_each(|(&j, value)| x[j as usize] = value);
@@ -56,7 +57,8 @@ impl Tape {
         let mut least = self.enclose_at(best)[self.roots[0] as usize].upper;
         let mut pieces = BinaryHeap::from([self.examine(self.domain.clone(), best, &mut least)?]);
         for _ in 0..boxes / 2 {
-            if least - pieces.peek()?.bound <= TOLERANCE * least.abs().clamp(1.0, f64::MAX) {
+            let size = least.abs().min(f64::MAX);
+            if least - pieces.peek()?.bound <= TOLERANCE * size {
                 break;
             }
             // A pole, or the edge of a domain, keeps its bound however small the box is.

@@ -2,18 +2,24 @@
 //!
 //! Each function takes the nodes' `values` over some box, and gives `None` when the budget runs out.
 
-use std::collections::BTreeMap;
-
 use super::Interval;
 use super::partials::{bends, slopes};
+use super::pending::Pending;
 use super::semidefinite::Matrix;
 use super::tape::{Tape, Term, operands};
-use crate::expression::{Node, NodeId};
+use crate::expression::{Binary, Node, NodeId};
 
 /// The outer product of a longer gradient with itself is left out of a Hessian's lower bound.
 const MAX_DENSE_ROW: usize = 500;
+/// Up to this length, such a product costs too little to treat apart.
+const SHORT_ROW: usize = 32;
+/// A longer one is multiplied out only if the budget could pay for this many like it.
+const DENSE_ROW_RESERVE: usize = 8;
+/// The steps that it takes to add to one entry of a matrix.
+const STEPS_PER_ENTRY: usize = 3;
 
-/// Whether a Hessian may leave out parts that are dense and positive semidefinite.
+/// Whether a Hessian may leave out parts that are dense and positive semidefinite, and keep negative
+/// ones [as rows of their own](Matrix::subtract_square).
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Detail {
     Whole,
@@ -29,19 +35,35 @@ impl Tape {
         sum: &[Term],
         mut visit: impl FnMut(NodeId, Interval) -> bool,
     ) -> Option<()> {
-        let mut pending = BTreeMap::<NodeId, Interval>::new();
-        let add = |pending: &mut BTreeMap<_, _>, id, slope| {
+        let mut pending = self.pending.borrow_mut();
+        pending.reset(self.nodes.len());
+        let add = |pending: &mut Pending, id, slope| {
             if self.degree(id) > 0 {
-                *pending.entry(id).or_default() += slope;
+                pending.add(id, slope);
             }
         };
         sum.iter().for_each(|&(id, coefficient)| add(&mut pending, id, coefficient));
-        while let Some((id, adjoint)) = pending.pop_last() {
+        while let Some((id, adjoint)) = pending.pop() {
             self.spend(1)?;
-            let node = self.node(id);
-            if visit(id, adjoint) && !matches!(node, Node::Variable(_)) {
-                for (operand, slope) in node.operands().zip(slopes(node, operands(node, values))) {
-                    add(&mut pending, operand, chained(adjoint, slope));
+            match self.node(id) {
+                _ if !visit(id, adjoint) => {}
+                Node::Variable(_) => {}
+                Node::Binary(Binary::Add, a, b) => {
+                    add(&mut pending, a, adjoint);
+                    add(&mut pending, b, adjoint);
+                }
+                Node::Binary(Binary::Multiply, a, b) => {
+                    for (own, other) in [(a, b), (b, a)] {
+                        if self.degree(own) > 0 {
+                            pending.add(own, chained(adjoint, values[other as usize]));
+                        }
+                    }
+                }
+                node => {
+                    let slopes = node.operands().zip(slopes(node, operands(node, values)));
+                    for (operand, slope) in slopes.filter(|term| self.degree(term.0) > 0) {
+                        pending.add(operand, chained(adjoint, slope));
+                    }
                 }
             }
         }
@@ -78,6 +100,10 @@ impl Tape {
         id: NodeId,
         place: impl Fn(NodeId) -> Option<u32>,
     ) -> Option<Vec<Term>> {
+        if let Node::Variable(_) = self.node(id) {
+            self.spend(1)?;
+            return Some(place(id).map(|j| (j, Interval::ONE)).into_iter().collect());
+        }
         let gradient = self.gradient(values, &[(id, Interval::ONE)])?;
         let nonzero = gradient.into_iter().filter(|&(_, slope)| slope != Interval::ZERO);
         Some(nonzero.filter_map(|(j, slope)| Some((place(j)?, slope))).collect())
@@ -109,23 +135,48 @@ impl Tape {
             }
             let [a, b] = &gradients;
             for (weight, gradient) in [(aa, a), (bb, b)] {
-                let is_optional = detail == Detail::LowerBound && weight.is_nonnegative();
-                if weight == Interval::ZERO {
-                    continue;
-                }
-                if is_optional && gradient.len() > MAX_DENSE_ROW {
-                    matrix.is_partial = true;
-                } else {
-                    self.spend(gradient.len().pow(2) / 2)?;
-                    matrix.add_square(weight, gradient);
+                if weight != Interval::ZERO {
+                    self.add_square(&mut matrix, weight, gradient, detail)?;
                 }
             }
             if ab != Interval::ZERO {
-                self.spend(a.len() * b.len())?;
+                self.pay_for_entries(a.len() * b.len())?;
                 matrix.add_product(ab, a, b);
             }
         }
         Some(matrix)
+    }
+
+    /// Adds `weight · aaᵀ` to a matrix, without multiplying it out where that can be avoided.
+    pub(super) fn add_square(
+        &self,
+        matrix: &mut Matrix,
+        weight: Interval,
+        a: &[Term],
+        detail: Detail,
+    ) -> Option<()> {
+        let entries = a.len() * (a.len() + 1) / 2;
+        let is_too_long = || {
+            a.len() > MAX_DENSE_ROW
+                || !self.budget.can_afford(DENSE_ROW_RESERVE * STEPS_PER_ENTRY * entries)
+        };
+        let may_avoid = detail == Detail::LowerBound && a.len() > SHORT_ROW;
+        if !(may_avoid && (weight.is_nonpositive() || is_too_long())) {
+            self.pay_for_entries(entries)?;
+            matrix.add_square(weight, a);
+            return Some(());
+        }
+        matrix.is_partial |= !weight.is_nonpositive();
+        if weight.lower < 0.0 {
+            self.pay_for_entries(a.len())?;
+            matrix.subtract_square(-weight.lower, a);
+        }
+        Some(())
+    }
+
+    fn pay_for_entries(&self, entries: usize) -> Option<()> {
+        self.budget.charge((STEPS_PER_ENTRY - 1) * entries)?;
+        self.spend(entries)
     }
 }
 

@@ -194,6 +194,8 @@ impl<T: Into<Self>> Mul<T> for Interval {
     fn mul(self, other: T) -> Self {
         match other.into() {
             Self::ONE => self,
+            other if self == Self::ONE => other,
+            other if self.is_point() && other.is_point() => product(self.lower, other.lower),
             other => self.corners(other, product),
         }
     }

@@ -20,14 +20,18 @@
 
 mod bound;
 mod branch;
+mod budget;
 mod derivatives;
 mod describe;
 mod elementary;
 mod interval;
+mod nearby;
 mod null_space;
 mod partials;
 mod patterns;
+mod pending;
 mod prover;
+mod rays;
 mod rules;
 mod sample;
 mod semidefinite;
@@ -39,8 +43,10 @@ mod tests;
 use std::fmt;
 
 pub(crate) use bound::{Relaxation, Weights, admit};
+pub(crate) use budget::Budget;
 pub(crate) use derivatives::Detail;
 pub(crate) use interval::Interval;
+pub(crate) use nearby::Nearby;
 pub(crate) use prover::Prover;
 pub(crate) use sample::{Sample, inner_start, samples};
 pub(crate) use semidefinite::Definiteness;
@@ -67,7 +73,7 @@ pub struct Obstacle {
     pub constraint: Option<String>,
     /// What that function has to be.
     pub needed: Curvature,
-    /// The term, with its coefficient, if the problem has formulas.
+    /// The term, with its coefficient, if the formulas were inspected.
     pub term: Option<String>,
     /// Why the term is in the way.
     pub reason: Reason,
@@ -96,7 +102,7 @@ pub enum Reason {
     Quadratic,
     /// That quadratic has an eigenvalue so near zero that rounding hides its sign.
     NearlySingular,
-    /// The proof would take more than linear time.
+    /// The proof would take more than linear time, or more than printing a solution is allowed.
     TooLarge,
     /// The problem is code, and not a [`Model`](crate::Model) or a file.
     NoFormulas,
@@ -107,7 +113,7 @@ pub fn prove(problem: &mut dyn Problem) -> Result<Convexity> {
     let structure = problem.structure();
     structure.validate()?;
     let Some(tape) = Tape::of(problem, &structure, &structure.variables) else {
-        return Ok(Convexity::without_formulas(structure.sense));
+        return Ok(Convexity::untried(structure.sense, Reason::NoFormulas));
     };
     let names = [&structure.variable_names, &structure.constraint_names];
     Ok(Prover::new(tape).verdict(structure.sense, &structure.constraints, names))
@@ -143,14 +149,10 @@ impl Curvature {
 }
 
 impl Convexity {
-    pub(crate) fn without_formulas(sense: Sense) -> Self {
+    /// The outcome where no term was looked at.
+    pub(crate) fn untried(sense: Sense, reason: Reason) -> Self {
         let needed = Curvature::of_sign(sense.sign());
-        Self::Unproved(Obstacle {
-            constraint: None,
-            needed,
-            term: None,
-            reason: Reason::NoFormulas,
-        })
+        Self::Unproved(Obstacle { constraint: None, needed, term: None, reason })
     }
 
     /// Whether the problem is proved convex.
@@ -180,6 +182,9 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let trouble = match self.reason {
             Reason::NoFormulas => return f.write_str("the problem has no formulas to inspect"),
+            Reason::TooLarge if self.term.is_none() => {
+                return f.write_str("the proof would take longer than the solve");
+            }
             Reason::Curvature => "is not known to be",
             Reason::Quadratic => "is part of a quadratic that is not",
             Reason::NearlySingular => "is part of a quadratic that is too near singular to tell",

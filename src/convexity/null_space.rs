@@ -13,11 +13,15 @@ const FRACTION_ERROR: f64 = 1e-9;
 const MAX_DENOMINATOR: f64 = 1e7;
 
 /// A basis in reduced echelon form, each vector with its pivot. `scaled` is factorised with a shift of
-/// twice its uncertainty.
-pub(super) fn whole_null_vectors(scaled: &mut Scaled) -> Option<Vec<(usize, Vec<f64>)>> {
+/// twice its uncertainty. `pay` must allow each vector.
+pub(super) fn whole_null_vectors(
+    scaled: &mut Scaled,
+    pay: impl Fn() -> Option<()>,
+) -> Option<Vec<(usize, Vec<f64>)>> {
     let mut random = fastrand::Rng::with_seed(0);
     let mut basis: Vec<(usize, Vec<f64>)> = Vec::new();
     for _ in 0..=MAX_VECTORS {
+        pay()?;
         let mut vector: Vec<f64> = scaled.scales.iter().map(|_| random.f64() - 0.5).collect();
         for _ in 0..INVERSE_ITERATIONS {
             // This keeps the part in the null space as it is, and shrinks the rest.

@@ -92,6 +92,6 @@ impl Prover {
 
     /// Every node's value where the variables that are not fixed are zero.
     pub fn at_origin(&self) -> &[Interval] {
-        self.origin.get_or_init(|| self.tape.enclose_at(&vec![0.0; self.tape.domain.len()]))
+        self.origin.get_or_init(|| self.tape.enclose(&vec![Interval::ZERO; self.tape.domain.len()]))
     }
 }

@@ -93,6 +93,7 @@ impl Prover {
             let reason = match found {
                 Some(Definiteness::Semidefinite) => continue,
                 None => Reason::TooLarge,
+                _ if self.tape.budget.is_short() => Reason::TooLarge,
                 _ if !is_quadratic(&culprit) => Reason::Curvature,
                 Some(Definiteness::Undecided) => Reason::NearlySingular,
                 Some(Definiteness::Indefinite) => Reason::Quadratic,
@@ -124,7 +125,7 @@ impl Tape {
             }
             let sum = [(root, Interval::ONE)];
             let hessian = self.hessian(&values, &sum, Some, Detail::LowerBound)?;
-            match hessian.definiteness() {
+            match hessian.definiteness(&self.budget)? {
                 Definiteness::Semidefinite => {}
                 _ if hessian.is_partial => return None,
                 Definiteness::Undecided if may_split && self.is_smooth(&values) => {

@@ -2,10 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Interval;
 use super::null_space::whole_null_vectors;
 use super::tape::Term;
+use super::{Budget, Interval};
 use crate::linalg::{SymmetricSystem, max_norm};
+
+/// The steps that it takes to order and factorise a matrix: a fixed number, and more for each entry.
+const STEPS_TO_FACTORISE: usize = 300;
+const STEPS_PER_FACTORED_ENTRY: usize = 20;
+/// The steps that it takes to sort one entry and test it for dominance.
+const STEPS_PER_SORTED_ENTRY: usize = 4;
 
 /// The lower triangle of a symmetric matrix.
 #[derive(Clone, Default)]
@@ -13,6 +19,8 @@ pub(crate) struct Matrix {
     entries: FxHashMap<(u32, u32), Interval>,
     /// Whether a positive semidefinite part was left out.
     pub(super) is_partial: bool,
+    /// How many rows [`Self::subtract_square`] has added. They take the highest indices.
+    borders: u32,
 }
 
 /// What is known of a matrix's least eigenvalue.
@@ -38,6 +46,15 @@ impl Matrix {
         }
     }
 
+    /// Subtracts `weight · aaᵀ` by a border: `A − w·aaᵀ` is the Schur complement in `[A, wa; waᵀ, w]`,
+    /// so for positive `w` either is definite just if the other is, and solves with both agree.
+    pub(super) fn subtract_square(&mut self, weight: f64, a: &[Term]) {
+        let border = u32::MAX - self.borders;
+        self.borders += 1;
+        self.add(border, border, weight.into());
+        a.iter().for_each(|&(j, slope)| self.add(border, j, slope * weight));
+    }
+
     /// Adds `weight · (abᵀ + baᵀ)`.
     pub(super) fn add_product(&mut self, weight: Interval, a: &[Term], b: &[Term]) {
         for &(i, left) in a {
@@ -55,28 +72,30 @@ impl Matrix {
         entries
     }
 
-    pub(super) fn definiteness(&self) -> Definiteness {
-        let split = Split::new(self);
+    /// `None` if the budget runs out.
+    pub(super) fn definiteness(&self, budget: &Budget) -> Option<Definiteness> {
+        let split = Split::new(self, budget)?;
         let is_negative = |entry: &Interval| entry.upper < 0.0;
         let is_bare = |k: u32| split.diagonal[k as usize] == Interval::ZERO;
         if split.diagonal.iter().any(is_negative)
             || split.others.iter().any(|&((i, j), v)| !v.has_zero() && (is_bare(i) || is_bare(j)))
         {
-            return Definiteness::Indefinite;
+            return Some(Definiteness::Indefinite);
         }
         if split.is_dominant() {
-            return Definiteness::Semidefinite;
+            return Some(Definiteness::Semidefinite);
         }
-        let Some(mut scaled) = Scaled::of(&split) else { return Definiteness::Undecided };
-        if scaled.is_definite() {
+        budget.charge(split.steps_to_factorise())?;
+        let Some(mut scaled) = Scaled::of(&split) else { return Some(Definiteness::Undecided) };
+        Some(if scaled.is_definite() {
             Definiteness::Semidefinite
         } else if !scaled.factorize(2.0 * scaled.uncertainty + split.spread().min(f64::MAX)) {
             Definiteness::Indefinite
-        } else if split.is_definite_beside_null_space(&mut scaled) {
+        } else if split.is_definite_beside_null_space(&mut scaled, budget) {
             Definiteness::Semidefinite
         } else {
             Definiteness::Undecided
-        }
+        })
     }
 }
 
@@ -87,7 +106,8 @@ struct Split {
 }
 
 impl Split {
-    fn new(matrix: &Matrix) -> Self {
+    fn new(matrix: &Matrix, budget: &Budget) -> Option<Self> {
+        budget.charge(STEPS_PER_SORTED_ENTRY * matrix.entries.len())?;
         let entries = matrix.entries();
         let mut used: Vec<u32> = entries.iter().flat_map(|&((i, j), _)| [i, j]).collect();
         used.sort_unstable();
@@ -101,7 +121,11 @@ impl Split {
                 split.others.push(((place(i), place(j)), value));
             }
         }
-        split
+        Some(split)
+    }
+
+    fn steps_to_factorise(&self) -> usize {
+        STEPS_TO_FACTORISE + STEPS_PER_FACTORED_ENTRY * (self.diagonal.len() + self.others.len())
     }
 
     /// A bound on how far a scaled diagonal entry may be above its lower end.
@@ -131,9 +155,11 @@ impl Split {
 
     /// Exact null vectors can bring their pivots to zero in any vector without changing `xᵀAx`. So the
     /// matrix is semidefinite if the rest of it is definite. `scaled` is factorised with a small shift.
-    fn is_definite_beside_null_space(&self, scaled: &mut Scaled) -> bool {
+    fn is_definite_beside_null_space(&self, scaled: &mut Scaled, budget: &Budget) -> bool {
         let is_exact = self.diagonal.iter().chain(self.others.iter().map(|entry| &entry.1));
-        let basis = is_exact.copied().all(Interval::is_point).then(|| whole_null_vectors(scaled));
+        let pay = || budget.charge(self.steps_to_factorise());
+        let is_exact = is_exact.copied().all(Interval::is_point);
+        let basis = is_exact.then(|| whole_null_vectors(scaled, pay));
         let Some(basis) = basis.flatten() else { return false };
         let mut is_pivot = vec![false; self.diagonal.len()];
         basis.iter().for_each(|&(pivot, _)| is_pivot[pivot] = true);
@@ -160,9 +186,11 @@ pub(super) struct Scaled {
 }
 
 impl Scaled {
-    /// `None` unless the matrix has a positive diagonal of this order.
-    pub fn new(matrix: &Matrix, order: usize) -> Option<Self> {
-        Self::of(&Split::new(matrix)).filter(|scaled| scaled.scales.len() == order)
+    /// `None` unless the matrix has a positive diagonal of this order, which its borders then follow.
+    pub fn new(matrix: &Matrix, order: usize, budget: &Budget) -> Option<Self> {
+        let split = Split::new(matrix, budget)?;
+        budget.charge(split.steps_to_factorise())?;
+        Self::of(&split).filter(|scaled| scaled.scales.len() == order + matrix.borders as usize)
     }
 
     fn of(split: &Split) -> Option<Self> {
@@ -201,8 +229,11 @@ impl Scaled {
         self.system.factorize(|k| (self.diagonal[k], self.diagonal[k] + shift)) == Some(0)
     }
 
-    /// Solves with the scaled matrix as last factorised.
-    pub fn solve(&mut self, vector: &mut [f64]) {
+    /// Solves with the scaled matrix as last factorised. The vector need not cover the borders.
+    pub fn solve(&mut self, vector: &mut Vec<f64>) {
+        let length = vector.len();
+        vector.resize(self.scales.len(), 0.0);
         self.system.solve_roughly(vector);
+        vector.truncate(length);
     }
 }

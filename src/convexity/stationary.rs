@@ -69,13 +69,16 @@ impl Relaxation<'_> {
             Weights::Adjustable => self.penalties(&values, &weights, &chosen)?,
         };
         let hessian = self.penalised_hessian(&values, &points(&weights), &penalties, &chosen)?;
-        let mut scaled = Scaled::new(&hessian, chosen.variables.len())?;
+        let mut scaled = Scaled::new(&hessian, chosen.variables.len(), &tape.budget)?;
         if !scaled.factorize(0.0) {
             return None;
         }
-        let scales = scaled.scales.clone();
+        let scales = scaled.scales[..chosen.variables.len()].to_vec();
 
         let mut gradient = self.scaled_gradient(&values, &weights, &chosen, &scales)?;
+        let steepness =
+            |slopes: &[Interval]| max_norm(slopes.iter().map(|slope| slope.magnitude()));
+        let mut best = (gradient.clone(), x.clone(), weights.clone());
         for _ in 0..NEWTON_STEPS {
             let mut step: Vec<f64> = gradient.iter().map(|slope| -slope.middle()).collect();
             scaled.solve(&mut step);
@@ -89,10 +92,17 @@ impl Relaxation<'_> {
             }
             values = tape.enclose_at(&x);
             gradient = self.scaled_gradient(&values, &weights, &chosen, &scales)?;
+            if steepness(&gradient) <= steepness(&best.0) {
+                best = (gradient.clone(), x.clone(), weights.clone());
+            } else if hessian.is_partial {
+                // The steps overshoot along what the Hessian leaves out.
+                break;
+            }
         }
+        let (gradient, x, weights) = best;
         penalties.retain(|penalty| self.may_change(penalty.row, weights[penalty.row]));
 
-        let curvature = PROVED_SHARE * least_eigenvalue(&mut scaled);
+        let curvature = PROVED_SHARE * least_eigenvalue(&mut scaled, scales.len());
         let slope = gradient.iter().map(|slope| slope.square()).sum::<Interval>().sqrt();
         let radius = (slope * RADIUS_FACTOR / curvature).upper;
         if !(radius.is_finite()
@@ -115,7 +125,7 @@ impl Relaxation<'_> {
         for (k, &scale) in (0..).zip(&scales) {
             hessian.add(k, k, -Interval::from(curvature) / scale / scale);
         }
-        (hessian.definiteness() == Definiteness::Semidefinite).then_some(contact)
+        (hessian.definiteness(&tape.budget)? == Definiteness::Semidefinite).then_some(contact)
     }
 
     fn may_change(&self, row: usize, weight: f64) -> bool {
@@ -161,7 +171,7 @@ impl Relaxation<'_> {
         let mut hessian =
             tape.hessian(values, &self.sum(weights), chosen.place(), Detail::LowerBound)?;
         for Penalty { size, slopes, .. } in penalties {
-            hessian.add_square((*size).into(), slopes);
+            tape.add_square(&mut hessian, (*size).into(), slopes, Detail::Whole)?;
         }
         Some(hessian)
     }
@@ -184,9 +194,9 @@ impl Relaxation<'_> {
 }
 
 /// An estimate from above.
-fn least_eigenvalue(scaled: &mut Scaled) -> f64 {
+fn least_eigenvalue(scaled: &mut Scaled, order: usize) -> f64 {
     let mut random = fastrand::Rng::with_seed(0);
-    let mut vector: Vec<f64> = scaled.scales.iter().map(|_| random.f64() - 0.5).collect();
+    let mut vector: Vec<f64> = (0..order).map(|_| random.f64() - 0.5).collect();
     let mut length = dot(&vector, &vector).sqrt();
     for _ in 0..INVERSE_ITERATIONS {
         vector.iter_mut().for_each(|entry| *entry /= length);

@@ -1,20 +1,22 @@
 //! A problem's formulas over a box, ready for interval arithmetic.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Interval;
+use super::bound::points;
 use super::elementary::{self, Operands};
+use super::pending::Pending;
 use super::sample::{Sample, samples};
+use super::{Budget, Interval};
 use crate::expression::{Algebra, Binary, Graph, Node, NodeId, Simplified, Unary};
 use crate::{Bounds, Problem, Structure};
 
-/// A job may take this many steps for each node, beyond a fixed number, which keeps it near-linear.
-const STEPS_PER_NODE: usize = 200;
-const FREE_STEPS: usize = 1 << 22;
-/// Formulas and the evaluator sum in different orders, and so may differ by this share.
-const AGREEMENT: f64 = 1e-6;
+/// The steps that it takes to put one node on a tape, check it and find its shape.
+const STEPS_TO_BUILD: usize = 8;
+/// The steps that it takes to find one node's group, or to copy it to a tape of its own.
+const STEPS_TO_SORT: usize = 3;
 
 /// A node, and its coefficient in a sum.
 pub(crate) type Term = (NodeId, Interval);
@@ -29,7 +31,11 @@ pub(crate) struct Tape {
     pub domain: Vec<Interval>,
     /// The objective, and then the constraints.
     pub roots: Vec<NodeId>,
-    steps_left: Cell<usize>,
+    pub budget: Budget,
+    /// Kept between sweeps, so that a short one does not pay for the whole tape.
+    pub(super) pending: RefCell<Pending>,
+    /// The last point that was enclosed and the values there, since most steps of a proof share one.
+    last: RefCell<(Vec<f64>, Rc<Vec<Interval>>)>,
 }
 
 impl Tape {
@@ -39,6 +45,7 @@ impl Tape {
         // The evaluator folds constants in floating point, so the problem's data are the folded ones.
         let mut folded = Graph { nodes: (0..domain.len() as u32).map(Node::Variable).collect() };
         let mut known = FxHashMap::default();
+        known.reserve(formulas.graph.nodes.len());
         let mut places: Vec<NodeId> = Vec::with_capacity(formulas.graph.nodes.len());
         for &node in &formulas.graph.nodes {
             let simplified = match node {
@@ -89,15 +96,29 @@ impl Tape {
         )
     }
 
-    fn agrees_with(&self, sample: &Sample) -> bool {
-        let values = self.enclose_at(&sample.x);
-        let differs = |(&root, &value): (&NodeId, &f64)| {
-            let own = values[root as usize];
-            (own.middle() - value).abs()
-                > (value.abs().max(1.0) * AGREEMENT).max(own.width() / AGREEMENT.sqrt())
-        };
-        let given = std::iter::once(&sample.objective).chain(&sample.constraints);
-        !self.roots.iter().zip(given).any(differs)
+    /// What is left of `budget` once some formulas are on a tape, unless that alone is too much.
+    pub fn afford(algebra: &Algebra, budget: Budget) -> Option<Budget> {
+        let formulas = &algebra.formulas;
+        // A linear term is three nodes, but needs no search for an equal one and has no shape to find.
+        let size = formulas.variables + formulas.graph.nodes.len() + formulas.linear.len();
+        budget.charge(STEPS_TO_BUILD * size).map(|()| budget)
+    }
+
+    /// Takes the constants out of the objective's outermost sum, so that they cannot round its changes
+    /// away. Returns what they come to.
+    pub fn remove_offset(&mut self) -> Option<Interval> {
+        let mut values = self.enclose(&self.domain);
+        let terms = self.terms(&values, &[(self.roots[0], Interval::ONE)])?;
+        for (id, &node) in self.nodes.iter().enumerate().filter(|&(id, _)| self.degrees[id] > 0) {
+            values[id] = match self.is_combination(node) {
+                true => elementary::value(node, operands(node, &values)),
+                false => Interval::ZERO,
+            };
+        }
+        let offset = Some(values[self.roots[0] as usize]).filter(|offset| offset.is_finite())?;
+        let zero = self.push_constant(Interval::ZERO);
+        self.roots[0] = self.push_sum(zero, terms.into_iter());
+        Some(offset)
     }
 
     fn over(domain: Vec<Interval>) -> Self {
@@ -171,19 +192,27 @@ impl Tape {
 
     /// Every node's values while the variables range over a box.
     pub fn enclose(&self, variables: &[Interval]) -> Vec<Interval> {
+        self.budget.record(self.nodes.len());
         let mut values = Vec::with_capacity(self.nodes.len());
         for &node in &self.nodes {
             values.push(match node {
                 Node::Variable(j) => variables[j as usize],
                 Node::Parameter(k) => self.constants[k as usize],
+                // Most nodes are these, which are defined everywhere.
+                Node::Binary(Binary::Add, a, b) => values[a as usize] + values[b as usize],
+                Node::Binary(Binary::Multiply, a, b) => values[a as usize] * values[b as usize],
                 _ => elementary::value(node, operands(node, &values)),
             });
         }
         values
     }
 
-    pub fn enclose_at(&self, x: &[f64]) -> Vec<Interval> {
-        self.enclose(&x.iter().map(|&value| value.into()).collect::<Vec<_>>())
+    pub fn enclose_at(&self, x: &[f64]) -> Rc<Vec<Interval>> {
+        let mut last = self.last.borrow_mut();
+        if last.0 != x || last.1.len() != self.nodes.len() {
+            *last = (x.to_vec(), self.enclose(&points(x)).into());
+        }
+        last.1.clone()
     }
 
     /// A sum of terms as a tape of its own, and the variables that it has.
@@ -197,6 +226,7 @@ impl Tape {
                 pending.extend(self.node(id).operands());
             }
         }
+        self.budget.record(STEPS_TO_SORT * used.len());
         used.sort_unstable();
         let (variables, rest): (Vec<_>, Vec<_>) =
             used.iter().partition(|&&id| matches!(self.node(id), Node::Variable(_)));
@@ -242,6 +272,7 @@ impl Tape {
             }
         }
         _ = self.spend(owners.len());
+        self.budget.record(STEPS_TO_SORT * owners.len());
         let mut blocks = vec![Vec::new(); terms.len()];
         terms.iter().enumerate().for_each(|(k, &term)| blocks[leader(&mut leaders, k)].push(term));
         blocks.retain(|block| !block.is_empty());
@@ -249,22 +280,20 @@ impl Tape {
     }
 
     pub fn renew_budget(&self) {
-        self.steps_left.set(FREE_STEPS + STEPS_PER_NODE * self.nodes.len());
+        self.budget.begin_job(self.nodes.len());
     }
 
     /// Takes from the budget, or returns `None` if it has run out.
     pub(super) fn spend(&self, steps: usize) -> Option<()> {
-        let left = self.steps_left.get().checked_sub(steps);
-        self.steps_left.set(left.unwrap_or(0));
-        left.map(drop)
+        self.budget.spend(steps)
     }
 
     /// Lets `job` work on an extracted part at this tape's expense.
     pub(super) fn pay_for<T>(&self, part: &Self, job: impl FnOnce() -> T) -> Option<T> {
         self.spend(part.nodes.len())?;
-        part.steps_left.set(self.steps_left.get());
+        part.budget.copy_from(&self.budget);
         let result = job();
-        self.steps_left.set(part.steps_left.get());
+        self.budget.copy_from(&part.budget);
         Some(result)
     }
 }

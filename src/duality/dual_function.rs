@@ -135,7 +135,7 @@ impl Lagrangian<'_> {
     /// The bound from the tangent at a point, if the Lagrangian is convex and least there.
     pub(super) fn tangent_bound(&self, at: &Infimum, weights: &[f64]) -> Option<f64> {
         let relaxation = self.relaxation().filter(|own| own.is_convex(weights))?;
-        let bound = relaxation.tangent_bound(&at.x, weights, Weights::Adjustable);
+        let bound = relaxation.tangent_bound(&at.x, weights, Weights::Adjustable, 1.0);
         at.is_met_by(bound).then_some(bound.min(at.estimate))
     }
 

@@ -69,16 +69,16 @@ fn rows(names: impl Iterator<Item = String>, entries: impl Iterator<Item = Entry
 
 impl Serialize for Solution {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let work = &self.statistics;
+        let (work, claims) = (&self.statistics, self.brief_claims());
         Document {
             version: FORMAT_VERSION,
             status: self.status,
             sense: self.sense,
             objective: self.objective(),
-            dual_objective: self.dual_objective(),
-            duality_gap: self.duality_gap(),
-            is_global: self.is_global(),
-            convexity: self.convexity(),
+            dual_objective: claims.dual_objective,
+            duality_gap: claims.duality_gap,
+            is_global: claims.is_global,
+            convexity: claims.convexity,
             kkt: &self.report,
             explanation: self.explanation(),
             statistics: Work {

@@ -7,7 +7,7 @@ use karush::{GapBasis, Model, Problem, Settings, sum};
 use super::Opaque;
 use super::random::formula;
 use crate::problems;
-use crate::support::{optimum, uniform};
+use crate::support::{optimum, uniform, uniform_vector};
 
 #[test]
 fn convex_optima_are_global_and_their_bounds_are_true() {
@@ -112,4 +112,60 @@ fn no_point_is_below_a_certified_bound_on_a_random_formula() {
         }
     }
     assert!(certified > 150, "only {certified} bounds were certified");
+}
+
+/// The wells are at 1, where the objective is least, and near −1.
+#[test]
+fn the_higher_of_two_wells_is_not_global_in_any_units() {
+    for (unit, offset) in [(1.0, 0.0), (1e-9, 0.0), (1e9, 0.0), (1.0, 1e12), (1e-3, -1e15)] {
+        for start in [-1.0, 1.0] {
+            let model = Model::new();
+            let x = model.variable("x").start(start);
+            let wells = (x * x - 1.0).square() + 0.01 * (x - 1.0).square();
+            model.minimize(offset + unit * wells);
+            let solution = model.solve().unwrap();
+            assert_eq!(solution.is_global(), start > 0.0, "{unit}, {offset}: {solution}");
+            if solution.duality_gap().basis == GapBasis::Certified {
+                assert!(solution.dual_objective() <= offset);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_convex_objective_that_falls_for_ever_has_no_global_optimum() {
+    for is_linear in [true, false] {
+        let model = Model::new();
+        let (x, y) = (model.variable("x").bounds(0.0..), model.variable("y").bounds(1.0..));
+        model.minimize(if is_linear { x - 1e-8 * y } else { 1e7 - y.ln() });
+        model.constraint("order", y.ge(x));
+        let solution = model.solve().unwrap();
+        assert!(solution.convexity().is_proved() && !solution.is_global(), "{solution}");
+    }
+}
+
+/// The Hessian is a diagonal less a dense matrix of rank one. Equal variables are best, by symmetry.
+#[test]
+fn a_long_log_sum_exp_is_certified_without_its_dense_hessian() {
+    let (model, n) = (Model::new(), 20_000);
+    let x = model.variables("x", n);
+    model.minimize(sum(x.iter().map(|x| x.exp())).ln() + 0.5 * x.dot(&x));
+    let solution = optimum(&model);
+    assert!(solution.is_global() && solution.duality_gap().basis == GapBasis::Certified);
+    let least = (n as f64).ln() - 0.5 / n as f64;
+    assert!((least - 1e-7..=least).contains(&solution.dual_objective()));
+}
+
+/// Every square has every variable, so the Hessian that a bound needs takes far longer than the solve.
+#[test]
+fn a_report_leaves_a_costly_proof_to_whoever_asks_for_it() {
+    let (model, random) = (Model::new(), &mut Rng::with_seed(1));
+    let x = model.variables("x", 100);
+    let mut residual = |_| x.dot(uniform_vector(random, x.len(), -1.0, 1.0)) - 1.0;
+    model.minimize(sum((0..300).map(|k| residual(k).square())));
+    let solution = optimum(&model);
+    let basis = || serde_json::to_value(&solution).unwrap()["duality_gap"]["basis"].clone();
+    assert_eq!(basis(), "local");
+    assert_eq!(solution.duality_gap().basis, GapBasis::Certified);
+    assert_eq!(basis(), "certified");
 }

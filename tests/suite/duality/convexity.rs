@@ -168,3 +168,55 @@ fn whatever_is_proved_convex_obeys_jensen() {
     }
     assert!(curved > 1500, "only {curved} curved functions were proved convex");
 }
+
+/// `n·Σx² − (Σx)²` is a multiple of the variance, and any less of the first sum is not convex.
+#[test]
+fn a_dense_square_is_subtracted_exactly() {
+    for (share, is_convex) in [(1.01, true), (1.0, true), (0.99, false)] {
+        for n in [50, 5000] {
+            let model = Model::new();
+            let x = model.variables("x", n);
+            model.minimize(share * n as f64 * x.dot(&x) - x.sum().square());
+            assert_eq!(model.convexity().unwrap().is_proved(), is_convex, "{share}, {n}");
+        }
+    }
+}
+
+/// Passes on a model's formulas, but multiplies their objective's changes from `level`.
+struct Stretched {
+    inner: karush::CompiledProblem,
+    level: f64,
+    factor: f64,
+}
+
+impl Problem for Stretched {
+    fn structure(&self) -> karush::Structure {
+        self.inner.structure()
+    }
+
+    fn values(&mut self, x: &[f64], rows: &mut [f64]) -> Result<f64, karush::UserError> {
+        Ok(self.level + self.factor * (self.inner.values(x, rows)? - self.level))
+    }
+
+    fn derivatives(
+        &mut self,
+        _: &[f64],
+        _: &mut [f64],
+        _: &mut [f64],
+    ) -> Result<(), karush::UserError> {
+        Err("a proof needs no derivatives".into())
+    }
+}
+
+#[test]
+fn formulas_must_give_the_problems_own_values_in_any_units() {
+    for (unit, level, width) in [(1e-12, 0.0, 1.0), (1.0, 1e9, 1.0), (1.0, 1.0, 1e12)] {
+        for factor in [1.0, -1.0] {
+            let model = Model::new();
+            let x = model.variable("x").bounds(-width..=width);
+            model.minimize(level + unit * (x / width).square());
+            let mut problem = Stretched { inner: model.compile().unwrap(), level, factor };
+            assert_eq!(convexity::prove(&mut problem).unwrap().is_proved(), factor > 0.0);
+        }
+    }
+}
