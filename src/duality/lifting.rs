@@ -3,12 +3,13 @@
 //! Its own dual is Shor's relaxation, with `xxᵀ + VVᵀ` in place of `xxᵀ`. Given enough columns in `V`, local
 //! minima of that are global (Burer and Monteiro), and their multipliers maximise the dual function.
 
-use super::dual_problem::{Trial, is_within};
+use super::dual_problem::Trial;
 use super::quadratic::Quadratic;
+use super::sizes::{is_within, or_one};
 use super::{DualStatus, Lagrangian, solve_plainly};
 use crate::convexity::admit;
 use crate::linalg::max_norm;
-use crate::{Bounds, Expr, Model, Result, Status, sum};
+use crate::{Bounds, Expr, Model, Result, Solution, Status, sum};
 
 /// The best multipliers make the Hessian singular, where rounding decides whether the dual function is
 /// finite. So it is asked to exceed these shares of its largest entry, in turn, until one is enough.
@@ -20,7 +21,12 @@ const MAX_TERMS: usize = 1 << 21;
 
 impl Lagrangian<'_> {
     /// Replaces `best`, and gives a status, if the method applies and succeeds.
-    pub(super) fn lift(&mut self, best: &mut Trial, start: &[f64]) -> Result<Option<DualStatus>> {
+    pub(super) fn lift(
+        &mut self,
+        best: &mut Trial,
+        start: &[f64],
+        primal: &Solution,
+    ) -> Result<Option<DualStatus>> {
         let Some(functions) = self.liftable_functions() else { return Ok(None) };
         for margin in MARGINS {
             let Some(model) = self.relax(&functions, margin, start) else { break };
@@ -31,7 +37,8 @@ impl Lagrangian<'_> {
             let prices = relaxed.constraint_prices().into_iter().chain(relaxed.bound_prices());
             let weights = admit(&self.rows, prices.map(|price| -price));
             let found = self.infimum(&weights, start)?;
-            let agrees = |bound| is_within(bound, relaxed.objective(), AGREEMENT);
+            let allowance = AGREEMENT * self.size_beside(primal, relaxed.objective());
+            let agrees = |bound| is_within(bound, relaxed.objective(), allowance);
             if relaxed.is_optimal() && found.bound.is_some_and(agrees) {
                 *best = (weights, found);
                 return Ok(Some(DualStatus::Optimal));
@@ -85,7 +92,10 @@ impl Lagrangian<'_> {
             function.affine_part(&columns[0])
                 + sum(columns.iter().map(|v| function.quadratic_part(v)))
         };
-        let largest = max_norm(functions[0].hessian.iter().map(|entry| entry.2)).max(1.0);
+        let bend = max_norm(functions[0].hessian.iter().map(|entry| entry.2));
+        // A linear objective is balanced by curvature of about its slope over the point's size.
+        let slope = max_norm(functions[0].linear.iter().map(|entry| entry.1));
+        let largest = or_one(if bend > 0.0 { bend } else { slope / max_norm(start) });
         let spread = sum(columns[1..].iter().flatten().map(|entry| entry.square()));
         model.minimize(lifted(&functions[0]) - margin * largest * spread);
         let rows = functions[1..].iter().zip(&self.rows);

@@ -19,9 +19,11 @@
 //! # Ok::<(), karush::Error>(())
 //! ```
 
+mod attainment;
 mod cutting_planes;
 mod dual_function;
 mod dual_problem;
+mod escape;
 mod explicit;
 mod key;
 mod lagrangian;
@@ -29,6 +31,7 @@ mod lifting;
 mod quadratic;
 mod relaxed;
 mod sensitivity;
+mod sizes;
 mod slater;
 mod value_function;
 

@@ -1,9 +1,11 @@
 //! Slater's condition: a feasible point at which every nonlinear inequality is strict.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::sizes::{constraint_values, row_sizes, terms};
 use super::solve_plainly;
-use crate::convexity::Tape;
+use crate::convexity::{Tape, inner_start};
 use crate::expression::{Algebra, Formulas, Function};
 use crate::kkt::TOLERANCE;
 use crate::linalg::max_norm;
@@ -11,10 +13,13 @@ use crate::{
     Bounds, GapBasis, HessianPattern, Problem, Result, Settings, Status, Structure, UserError,
 };
 
-/// The search stops at this margin, which keeps it bounded.
+/// The search stops at this margin, in the rows' own units, which keeps it bounded.
 const AMPLE_MARGIN: f64 = 1.0;
-/// A margin counts if it is this many times the other constraints' violation and the rounding error.
+/// A margin counts if it is this many times what the other constraints' violation and rounding can gain.
 const CLEARANCE: f64 = 1e3;
+/// The slacks of rows with sizes in this range are compared as they are. Any other row's is a share of
+/// its size, or the least slack would only tell which row has the smallest units.
+const ORDINARY_SIZES: RangeInclusive<f64> = 1e-3..=1e3;
 
 /// The outcome of a search for a Slater point.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +31,7 @@ pub enum Slater {
         /// The least slack of a nonlinear inequality there, or infinity if there is none.
         margin: f64,
     },
-    /// There is none with a margin above 1e-6.
+    /// There is none with a margin above 1e-6 of the constraints' sizes.
     Absent {
         /// No point has a larger margin than this. It is negative if the problem is infeasible.
         margin: f64,
@@ -57,6 +62,21 @@ pub enum Slater {
 /// # Ok::<(), karush::Error>(())
 /// ```
 pub fn slater_point(problem: &mut dyn Problem, settings: &Settings) -> Result<Slater> {
+    search_for_point(problem, settings, Strict::Nonlinear)
+}
+
+/// Which inequalities must be strict.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Strict {
+    Nonlinear,
+    AllInequalities,
+}
+
+pub(super) fn search_for_point(
+    problem: &mut dyn Problem,
+    settings: &Settings,
+    which: Strict,
+) -> Result<Slater> {
     let original = problem.structure();
     original.validate()?;
     let tape = Tape::of(problem, &original, &original.variables);
@@ -65,13 +85,16 @@ pub fn slater_point(problem: &mut dyn Problem, settings: &Settings) -> Result<Sl
         let is_promised = original.is_quadratic_program && original.algebra.is_none();
         tape.as_ref().map_or(is_promised, |tape| tape.degree(tape.roots[i + 1]) <= 1)
     };
+    let start = inner_start(&original);
+    let sizes = row_sizes(problem, &original, &start, &start)?;
     let mut rows = Vec::new();
-    for (source, &bounds) in original.constraints.iter().enumerate() {
-        if bounds.is_equality() || is_linear(source) {
+    for (source, (&bounds, size)) in original.constraints.iter().zip(sizes).enumerate() {
+        if bounds.is_equality() || which == Strict::Nonlinear && is_linear(source) {
             rows.push(Row { source, bounds, share: 0.0 });
             continue;
         }
-        let sides = [((bounds.lower..).into(), -1.0), ((..=bounds.upper).into(), 1.0)];
+        let unit = if ORDINARY_SIZES.contains(&size) { 1.0 } else { size };
+        let sides = [((bounds.lower..).into(), -unit), ((..=bounds.upper).into(), unit)];
         let sides = sides.into_iter().filter(|side| side.0 != Bounds::FREE);
         rows.extend(sides.map(|(bounds, share)| Row { source, bounds, share }));
     }
@@ -79,30 +102,46 @@ pub fn slater_point(problem: &mut dyn Problem, settings: &Settings) -> Result<Sl
     let solution = solve_plainly(&mut search, settings)?;
 
     let x = solution.x()[..original.variables.len()].to_vec();
-    let mut values = vec![0.0; original.constraints.len()];
-    problem.values(&x, &mut values).map_err(crate::Error::Evaluation)?;
+    let (values, prices) =
+        (constraint_values(problem, &original, &x)?, solution.constraint_prices());
     let slack = |row: &Row| row.bounds.slack(values[row.source]);
-    let (strict, held): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| row.share != 0.0);
-    let margin = strict.iter().map(|row| slack(row)).fold(f64::INFINITY, f64::min);
-    let violation = max_norm(held.iter().map(|row| slack(row).clamp(f64::NEG_INFINITY, 0.0)));
-    let is_clear =
-        |row: &&Row| slack(row) > CLEARANCE * (violation + f64::EPSILON * values[row.source].abs());
-    if violation <= TOLERANCE && strict.iter().all(is_clear) {
-        return Ok(Slater::Found { x, margin });
+    let priced = || rows.iter().zip(prices.iter().map(|price| price.abs()));
+    let strict = || rows.iter().filter(|row| row.share != 0.0);
+    // To first order, this much of the margin is owed to the other constraints' violation.
+    let held = priced().filter(|(row, _)| row.share == 0.0);
+    let owed: f64 = held.map(|(row, price)| price * (-slack(row)).max(0.0)).sum();
+    let terms = terms(problem, &original, &x)?;
+    let enclosed = tape.map(|tape| (tape.enclose_at(&x), tape.roots));
+    let is_clear = |row: &Row| {
+        let width =
+            enclosed.as_ref().map_or(0.0, |(at, roots)| at[roots[row.source + 1] as usize].width());
+        let rounding = f64::EPSILON * values[row.source].abs().max(terms[row.source]);
+        slack(row) > CLEARANCE * (owed * row.share.abs() + rounding) + width
+    };
+    let is_held = rows.iter().all(|row| slack(row) >= 0.0)
+        || solution.kkt().relative.feasibility <= TOLERANCE;
+    if is_held && strict().all(is_clear) {
+        return Ok(Slater::Found { x, margin: strict().map(slack).fold(f64::INFINITY, f64::min) });
     }
 
-    let prices = solution.constraint_prices();
-    let least = TOLERANCE.sqrt() * max_norm(&prices);
-    let priced = rows.iter().zip(&prices).filter(|(_, price)| price.abs() > least);
+    let sizes = row_sizes(problem, &original, &start, &x)?;
+    let pull = |(row, price): (&Row, f64)| price * sizes[row.source];
+    let least = TOLERANCE.sqrt() * max_norm(priced().map(pull));
+    let tight = priced().filter(|&row| pull(row) > least);
     let mut constraints: Vec<_> =
-        priced.map(|(row, _)| original.constraint_names.get(row.source)).collect();
+        tight.map(|(row, _)| original.constraint_names.get(row.source)).collect();
     constraints.dedup();
-    let (margin, basis) = (solution.dual_objective(), solution.duality_gap().basis);
+    let (bound, basis) = (solution.dual_objective(), solution.duality_gap().basis);
+    let size: f64 = priced().filter(|(row, _)| row.share != 0.0).map(pull).sum();
     Ok(match solution.status() {
         Status::Infeasible => {
             Slater::Absent { margin: f64::NEG_INFINITY, basis: GapBasis::Local, constraints }
         }
-        _ if margin <= TOLERANCE && (solution.is_optimal() || basis == GapBasis::Certified) => {
+        _ if bound <= TOLERANCE * size
+            && (solution.is_optimal() || basis == GapBasis::Certified) =>
+        {
+            let margin =
+                strict().map(|row| bound * row.share.abs()).fold(f64::NEG_INFINITY, f64::max);
             Slater::Absent { margin, basis, constraints }
         }
         status => Slater::Undecided(status),

@@ -11,7 +11,7 @@ use crate::{GapBasis, Model, Result};
 const SAMPLES: usize = 81;
 /// The multiplier runs this many times its best value to either side of that.
 const REACH: f64 = 1.25;
-/// A gap below this share of the optimal value is the solvers' error.
+/// A gap below this share of the objective's changes is the solvers' error.
 const NO_GAP: f64 = 1e-5;
 
 /// The dual function along one constraint's multiplier, with the optimal value and the gap.
@@ -36,7 +36,8 @@ pub fn dual_function(model: &Model, constraint: impl ConstraintKey) -> Result<Fi
     let optima = Optima::new(&mut statement, constraint)?;
     let best = optima.dual.multipliers[optima.row];
     let mut lagrangian = Lagrangian::new(&mut statement.problem, VariableBounds::Kept)?;
-    let reach = REACH * if denoised(best, 1.0) == 0.0 { 1.0 } else { best.abs() };
+    let reach =
+        REACH * if optima.multiplier() == 0.0 { optima.dual.units[optima.row] } else { best.abs() };
     let low = (best - reach).max(lagrangian.multiplier_bounds()[optima.row].lower);
     let span = Span { low, high: best + reach };
 
@@ -80,7 +81,8 @@ impl Optima {
             let name = statement.structure.constraint_names.get(row);
             return Err(refused(format!("constraint `{name}` has no bound, and so no multiplier")));
         };
-        if !dual.primal.is_optimal() {
+        // Without multipliers no point passes the KKT test, and yet there is an optimal value.
+        if !(dual.primal.is_optimal() || dual.status == DualStatus::NotAttained) {
             let status = dual.primal.status();
             return Err(refused(format!(
                 "there is no optimal value to draw: the solve ended as {status}"
@@ -98,7 +100,7 @@ impl Optima {
 
     /// The multiplier of the condition's own `h` or `g`.
     pub fn multiplier(&self) -> f64 {
-        let multiplier = denoised(self.dual.multipliers[self.row], 1.0);
+        let multiplier = denoised(self.dual.multipliers[self.row], self.dual.units[self.row]);
         if self.condition.side == Side::Equal { multiplier } else { multiplier.abs() }
     }
 
@@ -112,23 +114,27 @@ impl Optima {
 
     pub fn gap(&self) -> Option<f64> {
         let gap = (self.primal_value() - self.dual_value()).abs();
-        (gap > NO_GAP * self.primal_value().abs().max(1.0)).then_some(gap)
+        (gap > NO_GAP * self.size() + self.dual.shortfall).then_some(gap)
+    }
+
+    fn size(&self) -> f64 {
+        self.dual.primal.objective_size()
     }
 
     /// Only a closed gap shows that the solver's optimum is the global one.
     pub fn primal_label(&self) -> String {
         let caveat = if self.gap().is_some() { " (local solve)" } else { "" };
-        format!("p* = {}{caveat}", short(denoised(self.primal_value(), 1.0)))
+        format!("p* = {}{caveat}", short(denoised(self.primal_value(), self.size())))
     }
 
     /// Marks `d*`, and any gap between it and `p*`, at this place on the horizontal axis.
     pub fn mark_gap(&self, mut figure: Figure, place: f64) -> Figure {
         let (primal, dual) = ([place, self.primal_value()], [place, self.dual_value()]);
         let value = if self.gap().is_some() { dual[1] } else { primal[1] };
-        let mut label = format!("d* = {}", short(denoised(value, 1.0)));
+        let mut label = format!("d* = {}", short(denoised(value, self.size())));
         label += &match self.dual.status {
             DualStatus::Optimal => format!(" at {} = {}", self.symbol(), short(self.multiplier())),
-            DualStatus::NotAttained => ", not attained".into(),
+            DualStatus::NotAttained => format!(", not attained by any {}", self.symbol()),
             _ => ", the best found".into(),
         };
         if self.dual.dual.basis != GapBasis::Certified {

@@ -26,7 +26,7 @@ fn short(value: f64) -> String {
 
 /// Sets to zero what is only the solver's error in a quantity of about this `size`.
 fn denoised(value: f64, size: f64) -> f64 {
-    if value.abs() <= crate::kkt::TOLERANCE * size.abs().max(1.0) { 0.0 } else { value }
+    if value.abs() <= crate::kkt::TOLERANCE * size.abs() { 0.0 } else { value }
 }
 
 fn refused(reason: impl Into<String>) -> crate::Error {

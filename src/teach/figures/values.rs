@@ -7,7 +7,7 @@ use super::figure::Figure;
 use super::geometry::{Path, Point, Span};
 use super::style::{BLUE, Dash, GREY, INK, Mark, Marker, ORANGE, PALE_BLUE};
 use super::{denoised, short};
-use crate::duality::{self, ConstraintKey, Lagrangian, VariableBounds};
+use crate::duality::{self, ConstraintKey, DualStatus, Lagrangian, VariableBounds};
 use crate::teach::statement::{Source, Statement};
 use crate::{Model, Result, Sense, Settings};
 
@@ -59,9 +59,11 @@ pub fn value_function(
     }
     figure = figure.with("optimal value", Mark::Line(Dash::Solid), BLUE, vec![curve]);
     for now in present.iter().filter(|now| now.solution.is_optimal()) {
-        let (place, slope) = (now.right_hand_side, denoised(now.shadow_price, 1.0));
+        let size = now.solution.objective_size();
+        let place = now.right_hand_side;
+        let slope = denoised(now.shadow_price, size / (span.high - span.low));
         let tangent = [span.low, span.high].map(|b| [b, now.value + slope * (b - place)]).to_vec();
-        let label = format!("optimum ({}, {})", short(place), short(denoised(now.value, 1.0)));
+        let label = format!("optimum ({}, {})", short(place), short(denoised(now.value, size)));
         figure = figure
             .with(
                 &format!("tangent, slope {}", short(slope)),
@@ -109,10 +111,13 @@ pub fn value_set(model: &Model, constraint: impl ConstraintKey) -> Result<Figure
     if sign < 0.0 {
         figure = figure.title("The best multiplier gives the lowest supporting line");
     }
+    if optima.dual.status == DualStatus::NotAttained {
+        figure = figure.title("No multiplier is best: the supporting line tends to the vertical");
+    }
     let is_curve = statement.structure.variables.len() == 1;
     let reach = crate::linalg::max_norm(levels.iter().filter(|level| level.is_finite()));
-    let reach =
-        if denoised(reach, 1e3) == 0.0 { optima.condition.limit.abs().max(1.0) } else { reach };
+    let size = optima.dual.primal.objective_size() / optima.dual.units[optima.row];
+    let reach = if denoised(reach, 1e3 * size) == 0.0 { size } else { reach };
     let traced = Span::centred(0.0, 3.0 * reach);
     let [edge, far_edge] = if is_curve {
         [curve(&mut statement, &optima, &landmarks)?, Vec::new()]

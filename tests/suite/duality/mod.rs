@@ -2,6 +2,7 @@
 
 mod certificates;
 mod convexity;
+mod existence;
 mod properties;
 mod random;
 mod sensitivity;

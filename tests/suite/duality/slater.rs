@@ -52,3 +52,24 @@ fn linear_inequalities_need_not_be_strict() {
     model.constraint("cellar", x.le(0.0));
     assert!(matches!(search(&model), Slater::Absent { margin: f64::NEG_INFINITY, .. }));
 }
+
+#[test]
+fn the_answer_does_not_depend_on_the_units_of_the_rows() {
+    for units in [[1e-9, 1e-9], [1e9, 1e9], [1e-6, 1e6]] {
+        for distance in [1.9, 2.0] {
+            let model = Model::new();
+            let x = model.variables("x", 2).start([0.3, 0.4]);
+            for (name, centre, unit) in [("left", 0.0, units[0]), ("right", distance, units[1])] {
+                let excess = (x[0] - centre).square() + x[1].square() - 1.0;
+                model.constraint(name, (unit * excess).le(0.0));
+            }
+            match search(&model) {
+                Slater::Found { .. } if distance < 2.0 => {}
+                Slater::Absent { constraints, .. } if distance == 2.0 => {
+                    assert_eq!(constraints, ["left", "right"]);
+                }
+                outcome => panic!("{units:?}, {distance}: {outcome:?}"),
+            }
+        }
+    }
+}
