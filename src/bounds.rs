@@ -41,6 +41,11 @@ impl Bounds {
         if raised < self.upper { raised } else { self.upper }
     }
 
+    /// Whether no bound lies ahead of a move with the sign of `direction`.
+    pub(crate) fn is_open_towards(self, direction: f64) -> bool {
+        if direction > 0.0 { self.upper } else { self.lower }.is_infinite()
+    }
+
     /// Why these bounds are malformed, if they are.
     pub(crate) fn fault(self) -> Option<&'static str> {
         if self.lower.is_nan() || self.upper.is_nan() {

@@ -152,6 +152,8 @@ pub struct Structure {
     pub(crate) algebra: Option<Algebra>,
     /// Where solves of one compiled problem share their symbolic analysis.
     pub(crate) analysis: Option<AnalysisCache>,
+    /// Whether the user asked that the Hessian's values not be used.
+    pub(crate) spares_hessian: bool,
     /// The natural units of the solve that gave a warm start.
     pub(crate) units: Option<Arc<Units>>,
 }
@@ -245,10 +247,16 @@ impl Structure {
             model: None,
             algebra: None,
             analysis: None,
+            spares_hessian: false,
             units: None,
             variables,
             constraints,
         }
+    }
+
+    /// The Hessian's pattern, if its values may be asked for.
+    pub(crate) fn exact_hessian(&self) -> Option<&HessianPattern> {
+        self.hessian.as_ref().filter(|_| !self.spares_hessian)
     }
 
     /// Whether a variable can move.

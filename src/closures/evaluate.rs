@@ -49,7 +49,7 @@ impl Problem for Closures<'_> {
             return Ok(());
         }
         if self.needs_differences() {
-            self.difference(x, 1.0, |blocks, j, column, _| {
+            self.difference(x, 1.0, |blocks, j, column| {
                 for (block, out) in shares(blocks, gradient, jacobian) {
                     if block.derivatives.is_none() {
                         let slopes = out.iter_mut().skip(j).step_by(x.len());
@@ -91,9 +91,19 @@ impl Problem for Closures<'_> {
                 }
             }
         }
-        self.difference(x, SECOND_OPINION, |_, j, column, differences| {
-            errors[j] = differences.doubt(j, size, estimated[j], dot(column, &weights));
-        })
+        let mut columns = std::mem::take(&mut self.second_opinion.1);
+        if self.second_opinion.0 != x || columns.is_empty() {
+            columns.clear();
+            self.difference(x, SECOND_OPINION, |_, _, column| columns.extend(column))?;
+        }
+        if let Some(differences) = &mut self.differences {
+            differences.move_to(x);
+            for (j, column) in columns.chunks(weights.len()).enumerate() {
+                errors[j] = differences.doubt(j, size, estimated[j], dot(column, &weights));
+            }
+        }
+        self.second_opinion = (x.to_vec(), columns);
+        Ok(())
     }
 }
 
@@ -101,7 +111,7 @@ impl<'a> Closures<'a> {
     #[inline]
     fn prepare(&mut self, x: &[f64]) -> Evaluated<()> {
         if self.is_stale.replace(false) {
-            self.differences = None;
+            (self.differences, self.second_opinion) = (None, Default::default());
             self.validate().inspect_err(|_| self.is_stale.set(true))?;
             self.memo.reset(2 * x.len() + self.values.len() + self.jacobian_len());
         }
@@ -130,7 +140,7 @@ impl<'a> Closures<'a> {
         &mut self,
         x: &[f64],
         stretch: f64,
-        mut take: impl FnMut(&mut [Block<'a>], usize, &[f64], &Differences),
+        mut take: impl FnMut(&mut [Block<'a>], usize, &[f64]),
     ) -> Evaluated<()> {
         self.update_values(x)?;
         let Self { outline, blocks, values, differences, .. } = self;
@@ -150,7 +160,7 @@ impl<'a> Closures<'a> {
                 Err(Error::Evaluation(own)) => return Err(own),
                 other => other?,
             }
-            take(blocks, j, &column, differences);
+            take(blocks, j, &column);
         }
         Ok(())
     }

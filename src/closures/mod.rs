@@ -51,6 +51,8 @@ pub struct Closures<'a> {
     is_stale: Cell<bool>,
     memo: Memo,
     differences: Option<Differences>,
+    /// The last point at which they were checked, and each variable's column by another step.
+    second_opinion: (Vec<f64>, Vec<f64>),
     /// The objective and the constraints at the point in hand.
     values: Vec<f64>,
 }
@@ -80,6 +82,7 @@ impl<'a> Closures<'a> {
             is_stale: Cell::new(true),
             memo: Memo::default(),
             differences: None,
+            second_opinion: Default::default(),
             // Room for a small problem's constraints spares it a reallocation.
             values: Vec::with_capacity(16),
         };

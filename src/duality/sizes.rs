@@ -1,13 +1,11 @@
 //! The sizes that the tolerances of this module are shares of. Each has the units of what it measures.
 
-use crate::kkt::TOLERANCE;
+use crate::kkt::{Gauge, TOLERANCE};
+use crate::units::Units;
 use crate::{Error, Problem, Result, Structure};
 
 /// The share of a function's value that rounding may come to.
 pub(super) const ROUNDING: f64 = 64.0 * f64::EPSILON;
-/// A row's terms give its size only if they are this many times its distance from its bound. Otherwise
-/// they may all be vanishing, as at the origin.
-const CANCELLATION: f64 = 1e3;
 
 /// Whether `value` falls short of `target` by no more than `allowance` and rounding.
 pub(super) fn is_within(value: f64, target: f64, allowance: f64) -> bool {
@@ -51,26 +49,13 @@ pub(super) fn constraint_values(
     Ok(values)
 }
 
-/// The size of each constraint at `x`: that of its terms and its changes nearby, or else of its change
-/// since `start`.
+/// The size of each constraint at `x`, in the natural units of a solve from `start`.
 pub(super) fn row_sizes(
     problem: &mut dyn Problem,
     structure: &Structure,
     start: &[f64],
     x: &[f64],
 ) -> Result<Vec<f64>> {
-    let before = constraint_values(problem, structure, start)?;
-    let part_way =
-        |(x, start): (&f64, &f64)| x + (start - x).min(0.5 * x.abs()).max(-0.5 * x.abs());
-    let nearby: Vec<f64> = x.iter().zip(start).map(part_way).collect();
-    let nearby = constraint_values(problem, structure, &nearby)?;
-    let values = constraint_values(problem, structure, x)?;
-    let terms = terms(problem, structure, x)?;
-    let size = |(i, bounds): (usize, &crate::Bounds)| {
-        let own = terms[i].max(values[i].abs()).max((nearby[i] - values[i]).abs());
-        let distance = bounds.slack(values[i]).abs();
-        let is_telling = own > CANCELLATION * distance;
-        or_one(if is_telling { own } else { own.max(distance).max((before[i] - values[i]).abs()) })
-    };
-    Ok(structure.constraints.iter().enumerate().map(size).collect())
+    let units = Units::fit(problem, structure, start)?;
+    Ok(Gauge::new(problem, structure, &units, x)?.row_sizes().iter().map(|&size| or_one(size)).collect())
 }

@@ -14,7 +14,7 @@ const STRIDE: f64 = 10.0;
 const REACH: f64 = 1e6;
 /// A direction that no linear constraint blocks and no function curves in is tried to this many
 /// natural sizes. Beyond, its own rounding shows.
-pub(super) const FLAT_REACH: f64 = 1e13;
+pub(super) const FLAT_REACH: f64 = 1e10;
 
 /// A ray from the feasible `origin` if one holds up, and otherwise the feasible points along `trail` to
 /// `last`, the solver's final point.
@@ -52,6 +52,9 @@ pub(super) fn follow(
         points.extend(point.filter(improves));
     }
     let [first, .., last] = &points[..] else { return Ok(None) };
+    if !search.units.has_diverged(structure, &last.x, last.objective) {
+        return Ok(None);
+    }
     let movements = self::movements(structure, &difference(&last.x, &first.x));
     Ok(Some(Explanation::Divergence(Divergence { points, movements })))
 }
@@ -61,11 +64,14 @@ pub(super) fn follow(
 pub(super) fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<bool> {
     let (structure, direction) = (search.structure, ray.direction());
     let unit = search.units.length(&direction).recip();
+    if ray.movements.iter().any(|own| !structure.variables[own.index].is_open_towards(own.rate)) {
+        return Ok(false);
+    }
     let (mut previous, mut is_improving) = (None, false);
     let distances = std::iter::successors(Some(1.0), |distance| Some(STRIDE * distance));
     for distance in [0.0].into_iter().chain(distances.take_while(|&distance| distance < reach)) {
         let x: Vec<_> = ray.origin.iter().zip(&direction).map(|(x, d)| x + distance * unit * d).collect();
-        if search.is_late() || structure.within_bounds(&x) != x {
+        if search.is_late() {
             return Ok(false);
         }
         let Some(point) = waypoint(search, x)? else { return Ok(false) };

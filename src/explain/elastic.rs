@@ -65,6 +65,7 @@ impl<'a> Elastic<'a> {
             rows: rows.iter().map(|&i| units.rows[i]).collect(),
             objective: max_norm(rows.iter().map(|&i| weight(i) * units.rows[i])),
             origin: start,
+            first_value: f64::INFINITY,
         });
         let entries = original.jacobian.iter().enumerate();
         Self {

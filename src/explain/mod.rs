@@ -125,7 +125,7 @@ fn flat_ray(search: &mut Search, origin: &[f64]) -> Result<Option<Ray>> {
 
 /// The same run with this evidence and point. The solver's prices would mean nothing there.
 fn revised(search: &mut Search, run: Solution, x: &[f64], evidence: Option<Explanation>) -> Result<Solution> {
-    let status = run.status().given(evidence.as_ref());
+    let status = run.status().given(evidence.as_ref(), search.is_late());
     let (report, structure) = (search.gauge(x)?.report(&vec![0.0; search.is_linear.len()]), search.structure.clone());
     let mut solution = Solution::new(status, report, *run.statistics(), structure, run.units);
     (solution.history, solution.explanation) = (run.history, evidence);

@@ -26,9 +26,8 @@ const MAX_BACKTRACKS: usize = 12;
 const DAMPINGS: [f64; 5] = [0.0, 1e-12, 1e-8, 1e-4, 1.0];
 /// A direction's own terms count as at least this share of the objective.
 const FLOOR_SHARE: f64 = 1e-2;
-/// A gain counts whatever the terms are if it is this many tolerances of the objective's value; unless
+/// A gain counts whatever the terms are if it is the tolerance's share of the objective's value; unless
 /// Newton's step promises this share of that, within this many sizes.
-const VALUE_MULTIPLE: f64 = 10.0;
 const VANISHING: f64 = 0.2;
 const NEARBY: f64 = 0.05;
 /// A suggested direction is screened at these lengths, in sizes.
@@ -141,7 +140,7 @@ pub(super) fn search(
     let share = TOLERANCE + noise;
     let size = (FLOOR_SHARE * report.objective.abs().min(report.objective_size)).max(local.scales.tail).max(local.scales.least.min(report.objective.abs()));
     let gap = report.relative_gap * report.objective_size;
-    let of_value = (VALUE_MULTIPLE * share * report.objective.abs()).max(gap).max(share * local.scales.tail);
+    let of_value = (share * report.objective.abs()).max(gap).max(share * local.scales.tail);
     let is_zero = report.objective.abs() < share * share * local.scales.first;
     let of_value = if is_zero { f64::INFINITY } else { of_value };
     newton(problem, &origin, tangent, &modes, Worth { share, size, of_value })

@@ -49,6 +49,11 @@ impl<'a> Gauge<'a> {
         self.scales.sizes[variable]
     }
 
+    /// What each constraint's slack is measured against.
+    pub fn row_sizes(&self) -> &[f64] {
+        &self.scales.rows
+    }
+
     /// What the sum of all the gaps is measured against.
     pub(super) fn gap_scale(&self) -> f64 {
         self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total).max(self.scales.least)

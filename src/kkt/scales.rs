@@ -23,6 +23,8 @@ const DATA_NOISE: f64 = 1e-10;
 /// A variable's own terms count as at least this share of the largest effect on the objective, and
 /// the second of the objective's size at the start, since it may be flat at the end.
 const LEAST_SHARES: (f64, f64) = (1e-6, 1e-5);
+/// Travel may raise a variable's effect by this factor, or to this multiple of the objective's change.
+const TRAVEL_ALLOWANCE: f64 = 16.0;
 /// A variable has run off once it is this many natural sizes from the start.
 const RUN_OFF: f64 = 4.0;
 /// Its tail is sampled at these multiples of that distance, and must fall by less each time.
@@ -61,8 +63,13 @@ impl Scales {
         let travels = x.iter().zip(&units.origin).map(|(x, from)| x.abs().min((x - from).abs()));
         let sizes: Vec<f64> = travels.zip(&units.variables).map(|(far, size)| size.max(far)).collect();
         let bends = bends(problem, structure, x, &sizes, &here.slopes)?;
+        // Far along a flat direction, the steep ones beside it grow with the distance. So a variable's
+        // travel counts only as far as the objective's own change bears it out.
+        let change = TRAVEL_ALLOWANCE * (here.objective - units.first_value).abs();
         let effect = |j: usize| match (here.slopes.gradient[j].abs() + bends.gradient[j]) * sizes[j] {
-            effect if structure.is_free(j) && effect.is_finite() => effect,
+            effect if structure.is_free(j) && effect.is_finite() => {
+                effect.min(change.max(TRAVEL_ALLOWANCE * effect * units.variables[j] / sizes[j]))
+            }
             _ => 0.0,
         };
         let mut this = Self {
@@ -166,9 +173,7 @@ impl Scales {
         let sign = structure.sense.sign();
         let travel = |j: usize| x[j] - units.origin[j];
         let is_running = |&j: &usize| {
-            let bounds = structure.variables[j];
-            self.sizes[j] > RUN_OFF * units.variables[j]
-                && if travel(j) > 0.0 { bounds.upper } else { bounds.lower }.is_infinite()
+            self.sizes[j] > RUN_OFF * units.variables[j] && structure.variables[j].is_open_towards(travel(j))
         };
         let running: Vec<usize> = (0..x.len()).filter(is_running).collect();
         if running.is_empty() {

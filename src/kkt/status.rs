@@ -112,10 +112,11 @@ impl Examination {
 
 impl Status {
     /// What remains of a run's status after a search for evidence that there is no optimum.
-    pub(crate) fn given(self, evidence: Option<&Explanation>) -> Self {
+    pub(crate) fn given(self, evidence: Option<&Explanation>, is_late: bool) -> Self {
         match (evidence, self) {
             (Some(Explanation::Conflict(_)), _) => Self::Infeasible,
             (Some(Explanation::Ray(_) | Explanation::Divergence(_)), _) => Self::Unbounded,
+            (None, Self::Infeasible | Self::Unbounded) if is_late => Self::TimeLimit,
             (None, Self::Infeasible | Self::Unbounded) => Self::Failed,
             (None, _) => self,
         }

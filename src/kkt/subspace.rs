@@ -103,12 +103,12 @@ impl<'a> Curvature<'a> {
 
     /// Curvature smaller than this, in weighted units, may be error.
     pub fn margin(&self) -> f64 {
-        if self.local.structure.hessian.is_some() { LEAST_CURVATURE } else { STEP_ERROR * self.step }
+        if self.local.structure.exact_hessian().is_some() { LEAST_CURVATURE } else { STEP_ERROR * self.step }
     }
 
     fn prepare(&self, problem: &mut dyn Problem, weights: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
         let (local, sign) = (self.local, self.local.structure.sense.sign());
-        if let Some(pattern) = &local.structure.hessian {
+        if let Some(pattern) = local.structure.exact_hessian() {
             let weights: Vec<f64> = self.prices.iter().map(|price| -sign * price).collect();
             let mut values = vec![0.0; pattern.value_count()];
             problem.hessian(&local.x, sign, &weights, &mut values).map_err(Error::Evaluation)?;
@@ -134,7 +134,7 @@ impl<'a> Curvature<'a> {
             None => self.prepare(problem, &tangent.weights)?,
         };
         let (local, structure, step) = (self.local, self.local.structure, tangent.unweighted(vector));
-        let mut product = match &structure.hessian {
+        let mut product = match structure.exact_hessian() {
             Some(pattern) => pattern.times(&first, &step),
             None => {
                 let length = self.step / local.length(&step);

@@ -136,6 +136,7 @@ impl Model {
             return state.note_mistake("the solution to start from is another model's".into());
         }
         state.start[..previous.x().len()].copy_from_slice(previous.x());
+        state.units = Some(previous.units.clone());
         state.start_shadow_prices = Some(previous.constraint_prices());
         state.start_bound_prices = Some(previous.bound_prices());
     }

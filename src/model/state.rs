@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::evaluator::Evaluator;
 use crate::expression::{Algebra, Formulas, Function, Graph, Node, NodeId};
+use crate::units::Units;
 use crate::{Bounds, CompiledProblem, Error, Names, Result, Sense, Structure};
 
 #[derive(Default)]
@@ -15,6 +16,7 @@ pub(super) struct State {
     pub start: Vec<f64>,
     pub start_shadow_prices: Option<Vec<f64>>,
     pub start_bound_prices: Option<Vec<f64>>,
+    pub units: Option<Arc<Units>>,
     pub variable_names: Names,
     pub parameters: Vec<f64>,
     pub parameter_names: Names,
@@ -73,6 +75,7 @@ impl State {
             variable_names: self.variable_names.clone(),
             constraint_names: self.constraint_names.clone(),
             model: Some(identity),
+            units: self.units.clone(),
             ..Structure::new(self.bounds.clone(), limits.collect())
         };
         Ok(CompiledProblem { evaluator, outline })

@@ -166,7 +166,7 @@ impl Solution {
     /// The size of the objective's changes near the point. It follows the objective's units, and
     /// ignores a constant added to it.
     pub(crate) fn objective_size(&self) -> f64 {
-        1.0
+        self.report.objective_size
     }
 
     /// Keeps some of the problem's own values, which the formulas must give before they prove anything.

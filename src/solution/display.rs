@@ -36,11 +36,12 @@ impl fmt::Display for Solution {
         write_entries(f, "variable", &self.variables, self.variables().collect())?;
         write_entries(f, "constraint", &self.constraints, self.constraints().collect())?;
 
-        let gap = self.duality_gap();
+        let claims = self.brief_claims();
+        let gap = claims.duality_gap;
         let basis = gap.basis;
-        let (dual, gap) = (number(self.dual_objective(), 10), number(gap.value, 2));
+        let (dual, gap) = (number(claims.dual_objective, 10), number(gap.value, 2));
         writeln!(f, "\ndual objective {dual}, duality gap {gap} ({basis})")?;
-        match (self.is_global(), self.convexity()) {
+        match (claims.is_global, claims.convexity) {
             (true, Convexity::Proved) => {
                 writeln!(f, "global optimum: the problem is proved convex")?
             }

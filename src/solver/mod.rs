@@ -21,7 +21,7 @@ use trail::Trail;
 
 use crate::counted::Counted;
 use crate::kkt::{Stop, TOLERANCE};
-use crate::monitor::{DIVERGENCE, Monitor};
+use crate::monitor::Monitor;
 use crate::units::{Units, power_of_two};
 use crate::{Hessian, Method, Observer, Problem, Result, Settings, Solution, Statistics, Status, Structure};
 
@@ -37,7 +37,8 @@ pub(crate) fn run(
     observer: &mut dyn Observer,
 ) -> Result<Solution> {
     let monitor = Monitor::new(settings, observer)?;
-    let structure = problem.structure();
+    let spares_hessian = !matches!(settings.hessian, Hessian::Auto | Hessian::Exact);
+    let structure = Structure { spares_hessian, ..problem.structure() };
     structure.validate()?;
     let mut statistics = Statistics::default();
     let units = Units::of(&mut Counted { problem, statistics: &mut statistics }, &structure)?;
@@ -48,7 +49,10 @@ pub(crate) fn run(
     let first = (may_rescale && !units.are_ordinary()).then(|| (*units).clone());
     let mut end = runs.next(&structure, first.as_ref(), true)?;
     end = runs.follow_up(&structure, first.clone(), end)?;
-    let is_lost = matches!(end.status(settings), Status::Failed | Status::Infeasible | Status::ReducedAccuracy);
+    let is_lost = match end.status(settings) {
+        Status::Infeasible => !structure.is_quadratic_program,
+        status => matches!(status, Status::Failed | Status::ReducedAccuracy),
+    };
     if may_rescale && is_lost && runs.may_go_on() && scaling::knob("OTHER", 1.0) > 0.0 {
         let working = first.is_none().then(|| (*units).clone());
         let other = runs.next(&structure, working.as_ref(), false)?;
@@ -89,11 +93,10 @@ impl Runs<'_> {
             let mut start = report.variables.values.clone();
             if let Some(better) = &end.found.better {
                 (start, is_doubtful) = (better.x.clone(), false);
-            } else if end.stop == Stop::RanOff && self.units.distance(&start) < DIVERGENCE.sqrt() && report.objective.is_finite() {
-                // Only the objective has grown, and a constraint may yet stop it.
+            } else if end.stop == Stop::RanOff && !self.units.has_diverged(structure, &start, report.objective) {
+                // It has outgrown its units, and a limit may yet stop it.
                 let problem = &mut Counted { problem: self.problem, statistics: &mut self.statistics };
-                let objective = power_of_two(report.objective.abs());
-                working = Some(Units { objective, ..Units::fit(problem, structure, &start)? });
+                working = Some(Units::fit(problem, structure, &start)?);
             } else if let Some(units) = working.as_mut().filter(|units| {
                 end.stop.is_at_rest() && report.objective_size * STEEP_START < units.objective && end.found.error > settings.tol * referee::REFINEMENT
             }) {
@@ -118,6 +121,7 @@ impl Runs<'_> {
                 ..structure.clone()
             };
             let before = std::mem::replace(&mut end, self.next(&onward, working.as_ref(), false)?);
+            end.trail.splice(0..0, before.trail.iter().cloned());
             if is_doubtful && kept.as_ref().is_none_or(|kept| before.rank(settings) < kept.rank(settings)) {
                 kept = Some(before);
             }
@@ -132,7 +136,7 @@ impl Runs<'_> {
         let tol = self.monitor.settings.tol;
         let mut form = StandardForm::new(self.problem, structure, self.units, working, tol);
         form.statistics = self.statistics;
-        let is_cheap = structure.hessian.is_some() && !form.is_warm() && form.bounds.len() <= scaling::knob("CHEAP", 300.0) as usize && self.monitor.settings.method == Method::PrimalDual;
+        let is_cheap = structure.exact_hessian().is_some() && !form.is_warm() && form.bounds.len() <= scaling::knob("CHEAP", 300.0) as usize && self.monitor.settings.method == Method::PrimalDual;
         if working.is_some() || is_cheap {
             (form.refines, form.tol) = (true, referee::REFINEMENT * tol);
         }

@@ -52,7 +52,7 @@ impl Ending {
         match self.status(settings) {
             Status::Optimal => (0, self.found.error),
             Status::ReducedAccuracy => (1, self.found.error),
-            Status::Unbounded => (2, 0.0),
+            Status::Unbounded => (2, -self.found.report.objective.abs()),
             _ if self.found.report.relative.feasibility <= TOLERANCE => (3, 0.0),
             Status::Infeasible => (4, 0.0),
             _ => (5, 0.0),

@@ -74,7 +74,7 @@ impl<'a> Evidence<'a> {
 
     /// Adds the diagonal of the objective's Hessian, if the problem states it.
     pub fn add_exact_curvatures(&mut self, problem: &mut dyn Problem) -> Result<()> {
-        let Some(pattern) = &self.structure.hessian else { return Ok(()) };
+        let Some(pattern) = self.structure.exact_hessian() else { return Ok(()) };
         self.has_curvatures = true;
         if pattern.entries.is_empty() {
             return Ok(());

@@ -26,6 +26,8 @@ const PROBE_DISTANCE: f64 = 0.5;
 const DAMPING: f32 = 1.0 / 3.0;
 const SETTLED: f32 = 3.0;
 const MAX_PROBES: usize = 8;
+/// A variable has diverged at this many natural sizes, and the objective at the second many.
+const GONE: (f64, f64) = (1e10, 1e100);
 
 /// All sizes are powers of two, which multiply exactly.
 #[derive(Clone, Debug)]
@@ -35,6 +37,8 @@ pub(crate) struct Units {
     pub objective: f64,
     /// The start, or the nearest point found at which the problem is defined.
     pub origin: Vec<f64>,
+    /// The objective there.
+    pub first_value: f64,
 }
 
 impl Units {
@@ -79,6 +83,15 @@ impl Units {
         max_norm(x.iter().zip(&self.origin).zip(&self.variables).map(|((x, from), size)| (x - from) / size))
     }
 
+    /// Whether a point with this objective is beyond where any limit could plausibly stop it.
+    pub fn has_diverged(&self, structure: &Structure, x: &[f64], objective: f64) -> bool {
+        let is_gone = |j: usize| {
+            let travel = x[j] - self.origin[j];
+            travel.abs() > GONE.0 * self.variables[j] && structure.variables[j].is_open_towards(travel)
+        };
+        !(objective.abs() < GONE.1 * self.objective) || (0..x.len()).any(is_gone)
+    }
+
     /// The same, for the problem with more fixed variables, whose values `x` has, and more free rows.
     pub fn extended(&self, x: &[f64], rows: usize) -> Self {
         let mut wider = self.clone();
@@ -100,7 +113,7 @@ impl Units {
         evidence.add_exact_curvatures(problem)?;
         let mut logarithms = evidence.equations.solve(None);
 
-        let is_complete = structure.is_quadratic_program && structure.hessian.is_some();
+        let is_complete = structure.is_quadratic_program && structure.exact_hessian().is_some();
         let mut known = evidence.equations.count();
         for _ in 0..if is_complete { 0 } else { MAX_PROBES } {
             let sizes = logarithms[..n].iter().map(|&size| PROBE_DISTANCE * exponential(size));
@@ -133,6 +146,7 @@ impl Units {
             rows: rows.iter().map(|&size| exponential(size)).collect(),
             objective: exponential(evidence.objective_size(objective)),
             origin,
+            first_value: here.objective,
         })
     }
 }

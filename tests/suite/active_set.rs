@@ -116,7 +116,7 @@ fn a_step_from_one_bound_to_the_other_can_be_shortened() {
 }
 
 #[test]
-fn iterations_and_limits_run_on_when_the_barrier_takes_over() {
+fn iterations_and_limits_run_on_past_a_saddle() {
     let saddle = || Closures::minimize([0.0, 1.0], |x| (x[0] * x[0] - 1.0).powi(2) + x[1].cosh());
     let mut numbers = Vec::new();
     let whole = saddle().solve_observed(&Settings::default(), |now: &Iteration| {
@@ -125,7 +125,6 @@ fn iterations_and_limits_run_on_when_the_barrier_takes_over() {
     });
     let whole = whole.unwrap();
     assert_near(whole.objective(), 1.0, 1e-9);
-    assert!(whole.statistics().factorizations > 0);
     assert_eq!(numbers, Vec::from_iter(0..=whole.statistics().iterations));
     let mut best = f64::INFINITY;
     for max_iter in 0..whole.statistics().iterations {

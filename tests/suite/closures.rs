@@ -119,11 +119,16 @@ fn a_fixed_variables_multiplier_is_unknown_without_a_gradient() {
 }
 
 #[test]
-fn differences_drowned_in_rounding_are_not_called_optimal() {
-    let solve =
-        |offset: f64| Closures::minimize([0.0], |x| offset + (x[0] - 1.0).powi(2)).solve().unwrap();
-    assert_eq!(solve(1e3).status(), Status::Optimal);
-    assert_ne!(solve(1e13).status(), Status::Optimal);
+fn differences_rise_above_the_rounding_or_claim_nothing() {
+    let solve = |offset: f64, shape: fn(f64) -> f64| {
+        Closures::minimize([0.0], |x| offset + shape(x[0] - 1.0)).solve().unwrap()
+    };
+    for offset in [1e3, 1e13] {
+        let solution = solve(offset, |t| t * t);
+        assert!(solution.is_optimal(), "{solution}");
+        assert_near(solution.x()[0], 1.0, 1e-5);
+    }
+    assert_ne!(solve(1e15, |t| (t * t).ln_1p()).status(), Status::Optimal);
 }
 
 #[test]

@@ -93,5 +93,5 @@ fn a_tiny_violation_with_a_huge_multiplier_is_no_kkt_point() {
     model.minimize(x);
     model.constraint("floor", (1e-9 * x).ge(0.0));
     let report = kkt::check(&mut model.compile().unwrap(), &[-10.0], &[1e9]).unwrap();
-    assert!(report.relative.max() < 1e-6 && !report.is_kkt_point());
+    assert!(report.absolute.max() < 1e-6 && !report.is_kkt_point());
 }

@@ -43,9 +43,9 @@ fn a_handle_from_another_model() {
 }
 
 #[test]
-fn a_function_undefined_at_the_start() {
+fn a_function_undefined_everywhere() {
     let model = Model::new();
-    let x = model.variable("x").start(-1.0);
+    let x = model.variable("x").bounds(..=-1.0);
     model.constraint("logarithm", x.ln().ge(0.0));
     assert_refused(model.solve(), &["`logarithm`", "starting point"]);
     model.minimize(x.sqrt());

@@ -174,7 +174,7 @@ fn other_outcomes() {
 #[test]
 fn bad_input() {
     assert_refused(
-        minimize(with_gradient(logarithms), [-1.0]),
+        Minimizer::default().bounds([..=-1.0]).minimize(with_gradient(logarithms), [-1.0]),
         &["the objective", "starting point"],
     );
     assert_refused(minimize(with_gradient(wells), [0.0, f64::NAN]), &["`x[1]`"]);
