@@ -5,7 +5,7 @@ use super::echelon::sum_and_size;
 use super::linear::Expansion;
 use super::search::{Attempt, Search};
 use crate::explanation::{Conflict, Evidence, Member, MemberKind, Side};
-use crate::kkt::claimed_bound;
+use crate::kkt::{TOLERANCE, claimed_bound};
 use crate::linalg::max_norm;
 use crate::{Result, Structure};
 
@@ -27,7 +27,7 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     let (mut priced, mut proof) = (least.clone(), None);
     for (turn, start) in starts.iter().enumerate() {
         let attempt = search.least_violation(&rows, start)?;
-        proof = if attempt.is_clean { None } else { prove(search, &attempt.prices)? };
+        proof = prove(search, &attempt)?;
         if attempt.is_feasible && proof.is_none() {
             return Ok(Feasibility::Feasible(attempt.x));
         }
@@ -47,7 +47,7 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     let linear: Vec<_> = rows.iter().copied().filter(|&i| search.is_linear[i]).collect();
     if proof.is_none() && linear.len() < rows.len() {
         let attempt = search.least_violation(&linear, &least.x)?;
-        proof = if attempt.is_clean { None } else { prove(search, &attempt.prices)? };
+        proof = prove(search, &attempt)?;
     }
     if proof.is_none() && priced.is_stationary && !search.has_only_linear_rows() {
         // Linear constraints that conflict have a certificate, so local evidence needs a curved one.
@@ -62,11 +62,12 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     })
 }
 
-/// Makes a Farkas certificate of the linear rows' prices, if they are near one.
-fn prove(search: &mut Search, prices: &[f64]) -> Result<Option<Conflict>> {
+/// Makes a Farkas certificate of the linear rows' prices, if they are near one. It must explain a
+/// suspect violation: data that are rounded zeros can conflict too, by nothing that anyone means.
+fn prove(search: &mut Search, Attempt { prices, suspects, .. }: &Attempt) -> Result<Option<Conflict>> {
     let (structure, m) = (search.structure, search.is_linear.len());
     let priced: Vec<_> = (0..m).filter(|&i| search.is_linear[i] && prices[i] != 0.0).collect();
-    if priced.is_empty() {
+    if priced.is_empty() || suspects.is_empty() {
         return Ok(None);
     }
     let Expansion { rows, limits, .. } = Expansion::new(search.problem, structure)?;
@@ -84,6 +85,9 @@ fn prove(search: &mut Search, prices: &[f64]) -> Result<Option<Conflict>> {
     }
     let cone = Cone { equations, rates: [&limits[..], &structure.variables].concat() };
     let Some(certificate) = cone.certify(&rough, search.max_work()) else { return Ok(None) };
+    if suspects.iter().all(|&i| certificate.values[i] == 0.0) && certificate.gain < TOLERANCE * max_norm(&certificate.values[..m]) {
+        return Ok(None);
+    }
     let margin = certificate.gain / max_norm(&certificate.values);
     // What is left of each variable's terms could make up the margin, if the variable were large enough.
     let left = |(equation, unit): (&Vec<(usize, f64)>, &f64)| {

@@ -25,6 +25,8 @@ const WORK_PER_ENTRY: usize = 500;
 const EXTRA_WORK: usize = 20_000_000;
 /// A relative violation above this may hide a conflict, even though it is within the tolerance.
 const SUSPECT: f64 = 1e-9;
+/// Solves leave violations of up to this, beyond the rounding of the rows themselves.
+const BEYOND_ROUNDING: f64 = 1e-13;
 
 pub(super) struct Search<'a> {
     pub problem: &'a mut dyn Problem,
@@ -46,9 +48,10 @@ pub(super) struct Attempt {
     /// The sum of the chosen rows' violations, with the search's weights and without.
     pub violation: f64,
     pub total_violation: f64,
-    /// Whether they all hold within the tolerance, and whether they do so beyond suspicion.
+    /// Whether they all hold, within the tolerance.
     pub is_feasible: bool,
-    pub is_clean: bool,
+    /// Those whose violation [is suspect](is_suspect).
+    pub suspects: Vec<usize>,
     /// Whether no small move reduces the violation.
     pub is_stationary: bool,
     /// The violation's shadow prices: for every constraint, and then for every variable.
@@ -119,7 +122,7 @@ impl<'a> Search<'a> {
     /// Minimises the sum of the violations of `rows`.
     pub fn least_violation(&mut self, rows: &[usize], from: &[f64]) -> Result<Attempt> {
         let mut attempt = self.assess(rows, self.structure.within_bounds(from))?;
-        if attempt.is_clean {
+        if attempt.suspects.is_empty() {
             return Ok(attempt);
         }
         let is_linear = rows.iter().all(|&i| self.is_linear[i]);
@@ -143,17 +146,17 @@ impl<'a> Search<'a> {
     pub fn assess(&mut self, rows: &[usize], x: Vec<f64>) -> Result<Attempt> {
         let gauge = self.gauge(&x)?;
         let (values, weights) = (gauge.evaluation.values.clone(), weights(self.units));
-        let (mut violation, mut total_violation, mut is_feasible, mut is_clean) = (0.0, 0.0, true, true);
+        let (mut violation, mut total_violation, mut is_feasible, mut suspects) = (0.0, 0.0, true, Vec::new());
         for &i in rows {
             let slack = self.structure.constraints[i].slack(values[i]);
             let excess = if values[i].is_nan() { f64::INFINITY } else { (-slack).max(0.0) };
             (violation, total_violation) = (violation + weights(i) * excess, total_violation + excess);
             let relative = gauge.violation(i);
             is_feasible &= relative <= TOLERANCE;
-            is_clean &= !is_suspect(excess, relative);
+            suspects.extend(is_suspect(excess, relative).then_some(i));
         }
         let prices = vec![0.0; values.len() + x.len()];
-        Ok(Attempt { x, values, violation, total_violation, is_feasible, is_clean, is_stationary: false, prices })
+        Ok(Attempt { x, values, violation, total_violation, is_feasible, suspects, is_stationary: false, prices })
     }
 
     /// `None` when nothing is left.
@@ -178,7 +181,7 @@ impl<'a> Search<'a> {
 /// Whether a violation is worth a search for a conflict. One that shows in the user's own numbers is,
 /// as long as it is more than rounding: `a + b` cannot be both 1e12 and 1e12 + 1.
 pub(super) fn is_suspect(absolute: f64, relative: f64) -> bool {
-    relative > SUSPECT || relative > 0.0 && absolute > TOLERANCE
+    relative > SUSPECT || relative > BEYOND_ROUNDING && absolute > TOLERANCE
 }
 
 fn run(

@@ -22,7 +22,7 @@ use trail::Trail;
 use crate::counted::Counted;
 use crate::kkt::{Stop, TOLERANCE};
 use crate::monitor::Monitor;
-use crate::units::{Units, power_of_two};
+use crate::units::{SMALL, Units, power_of_two};
 use crate::{Hessian, Method, Observer, Problem, Result, Settings, Solution, Statistics, Status, Structure};
 
 /// A run is followed up at most this often.
@@ -51,7 +51,8 @@ pub(crate) fn run(
     end = runs.follow_up(&structure, first.clone(), end)?;
     let is_lost = match end.status(settings) {
         Status::Infeasible => !structure.is_quadratic_program,
-        status => matches!(status, Status::Failed | Status::ReducedAccuracy),
+        Status::ReducedAccuracy => units.variables.len() + units.rows.len() <= SMALL,
+        status => status == Status::Failed,
     };
     if may_rescale && is_lost && runs.may_go_on() && scaling::knob("OTHER", 1.0) > 0.0 {
         let working = first.is_none().then(|| (*units).clone());
@@ -136,7 +137,7 @@ impl Runs<'_> {
         let tol = self.monitor.settings.tol;
         let mut form = StandardForm::new(self.problem, structure, self.units, working, tol);
         form.statistics = self.statistics;
-        let is_cheap = structure.exact_hessian().is_some() && !form.is_warm() && form.bounds.len() <= scaling::knob("CHEAP", 300.0) as usize && self.monitor.settings.method == Method::PrimalDual;
+        let is_cheap = structure.exact_hessian().is_some() && !form.is_warm() && form.bounds.len() <= SMALL && self.monitor.settings.method == Method::PrimalDual;
         if working.is_some() || is_cheap {
             (form.refines, form.tol) = (true, referee::REFINEMENT * tol);
         }

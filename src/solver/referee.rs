@@ -250,7 +250,7 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
         let is_resumed = self.iterations == 0 && form.is_warm();
         let (error, zeros);
         // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
-        let multipliers = if now.steepness.max(now.violation) < now.scaled_error.min(self.threshold) {
+        let multipliers = if now.steepness.max(now.violation) <= now.scaled_error.min(self.threshold) {
             (error, zeros) = (now.steepness.max(now.violation), vec![0.0; multipliers.len()]);
             now.user_violation.le(&TOLERANCE).then_some(&zeros[..])
         } else {
@@ -266,14 +266,14 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             if report.is_kkt_point() {
                 let is_visible = report.absolute.complementarity.max(report.absolute.feasibility) > tol;
                 let is_refined = error <= REFINEMENT * tol && report.error() <= if is_visible { 0.0 } else { REFINEMENT * tol };
-                (self.answer, self.refining, self.threshold) = (Some((gauge, report)), 0, 0.5 * error);
+                (self.answer, self.refining) = (Some((gauge, report)), 0);
                 if !form.refines || is_resumed || error <= noise || is_refined {
                     return Ok(true);
                 }
             } else if is_resumed {
                 return Ok(false);
             }
-            self.threshold = self.threshold.min(error);
+            self.threshold = self.threshold.min(0.5 * error);
             form.tol = form.tol.min(TIGHTENING * error).max(TIGHTENING * form.tol).max(LEAST_AIM);
         }
         Ok(self.has_answer() && self.refining >= MAX_REFINING)

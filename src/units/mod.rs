@@ -26,6 +26,12 @@ const PROBE_DISTANCE: f64 = 0.5;
 const DAMPING: f32 = 1.0 / 3.0;
 const SETTLED: f32 = 3.0;
 const MAX_PROBES: usize = 8;
+/// The user's units are ordinary if the variables' sizes are within this factor of 1, and the functions'
+/// within the second. In a large problem, this share of them may be outside.
+const ORDINARY: (f64, f64) = (1024.0, 16384.0);
+const OUTLIERS: f64 = 0.1;
+/// A problem is small up to this many variables and rows.
+pub(crate) const SMALL: usize = 300;
 /// A variable has diverged at this many natural sizes, and the objective at the second many.
 const GONE: (f64, f64) = (1e10, 1e100);
 
@@ -62,15 +68,18 @@ impl Units {
     /// than the start can show.
     pub fn are_ordinary(&self) -> bool {
         if knob("SHOW", 0.0) > 0.0 {
-            let l = |v: &[f64]| v.iter().take(40).map(|v| v.log2() as i32).collect::<Vec<_>>();
+            let l = |v: &[f64]| { let mut v: Vec<i32> = v.iter().map(|v| v.log2() as i32).collect(); v.sort(); if v.len() < 12 { v } else { [0.0, 0.02, 0.1, 0.5, 0.9, 0.98, 1.0].map(|q| v[(q * (v.len() - 1) as f64) as usize]).to_vec() } };
             eprintln!("vars {:?} rows {:?} obj {}", l(&self.variables), l(&self.rows), self.objective.log2());
         }
-        let out = knob("OUT", 0.0);
+        let count = self.variables.len() + self.rows.len();
+        // A fine grid's step alone sets sizes apart by about their count, and the fit then errs low.
+        let (above, outliers) = if count <= SMALL { (1.0, 0.0) } else { (count as f64 / 64.0, knob("OUT", OUTLIERS)) };
         let are_within = |sizes: &[f64], factor: f64| {
-            let outside = sizes.iter().filter(|&&size| size > factor || size * factor < 1.0).count();
-            outside as f64 <= out * sizes.len() as f64
+            let (most, least) = (factor * above, (factor * above).powi(if count <= SMALL { -1 } else { -2 }));
+            let outside = sizes.iter().filter(|&size| !(least..=most).contains(size)).count();
+            outside as f64 <= outliers * sizes.len() as f64
         };
-        are_within(&self.variables, knob("DV", 10.0).exp2()) && are_within(&self.rows, knob("DR", 14.0).exp2()) && self.objective * knob("DO", 14.0).exp2() >= 1.0
+        are_within(&self.variables, ORDINARY.0) && are_within(&self.rows, ORDINARY.1) && are_within(&[self.objective.min(1.0)], ORDINARY.1)
     }
 
     /// The length of a move, in the size of the variable that moves most.
