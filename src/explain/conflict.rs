@@ -44,10 +44,8 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     }
 
     // Nonlinear rows can draw the prices away from a conflict among the linear ones.
-    let linear: Vec<_> = rows.iter().copied().filter(|&i| search.is_linear[i]).collect();
-    if proof.is_none() && linear.len() < rows.len() {
-        let attempt = search.least_violation(&linear, &least.x)?;
-        proof = prove(search, &attempt)?;
+    if proof.is_none() && !search.has_only_linear_rows() {
+        proof = among_linear_rows(search, &least.x)?.map(|(_, conflict)| conflict);
     }
     if proof.is_none() && priced.is_stationary && !search.has_only_linear_rows() {
         // Linear constraints that conflict have a certificate, so local evidence needs a curved one.
@@ -60,6 +58,14 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
         Some(conflict) => Feasibility::Infeasible(least.x, Conflict { total_violation, ..conflict }),
         None => Feasibility::Unknown(least.x),
     })
+}
+
+/// A proof that the linear constraints conflict, with the point that violates them least.
+pub(super) fn among_linear_rows(search: &mut Search, from: &[f64]) -> Result<Option<(Vec<f64>, Conflict)>> {
+    let linear: Vec<_> = search.all_rows().into_iter().filter(|&i| search.is_linear[i]).collect();
+    let attempt = search.least_violation(&linear, from)?;
+    let Attempt { total_violation, x, .. } = search.assess(&search.all_rows(), attempt.x.clone())?;
+    Ok(prove(search, &attempt)?.map(|conflict| (x, Conflict { total_violation, ..conflict })))
 }
 
 /// Makes a Farkas certificate of the linear rows' prices, if they are near one. It must explain a

@@ -33,7 +33,7 @@ pub(crate) enum Finding {
 /// A point this many natural sizes from the start may be on its way to infinity. Beyond the second
 /// many, rounding could hide that from the test of an optimum.
 const FAR: f64 = 1e3;
-const TOO_FAR: f64 = 1e6;
+const TOO_FAR: f64 = 1e10;
 
 /// Whether a run's outcome calls for a search.
 pub(crate) fn is_open(run: &Solution) -> bool {
@@ -84,8 +84,11 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
     let is_blocked = status == Status::Infeasible || status == Status::Failed && is_violated;
     let may_diverge = status == Status::Unbounded || is_far
         || !matches!(status, Status::Optimal | Status::ReducedAccuracy) && search.structure.is_quadratic_program;
-    if !(is_blocked || may_diverge || search.is_linear.contains(&true)) {
-        return Ok(Finding::Settled(run));
+    if !(is_blocked || may_diverge) {
+        return Ok(Finding::Settled(match conflict::among_linear_rows(search, run.x())? {
+            Some((x, conflict)) => revised(search, run, &x, Some(Explanation::Conflict(conflict)))?,
+            None => run,
+        }));
     }
 
     // Far out, rounding hides violations, so there the start is tried first.

@@ -1,5 +1,6 @@
 //! The first-order conditions at one point, each component against its own terms.
 
+use super::{REDUCED_TOLERANCE, TOLERANCE};
 use super::residuals::{Priced, Report, Residuals, Share, claimed_bound, raise};
 use super::scales::{ROUNDING, Scales};
 use crate::evaluation::Evaluation;
@@ -14,6 +15,8 @@ const BOUND_SHARE: f64 = 1e-2;
 /// Multipliers' terms count for at most this multiple of the largest effect, or huge ones that cancel
 /// could hide any error.
 const MAX_MULTIPLIER_ALLOWANCE: f64 = 1e3;
+/// A variable that changes every row by less than this share of its size is weakly coupled.
+const WEAK_COUPLING: f64 = 1e-5;
 /// A point's rounding excuses at most this share of a variable's terms, or of a row's size.
 const MAX_EXCUSE: f64 = 1e-3;
 
@@ -59,6 +62,17 @@ impl<'a> Gauge<'a> {
         self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total).max(self.scales.least)
     }
 
+    /// Whether a move of each variable by its size changes the Lagrangian, to first order, by a small
+    /// share of the objective's value, unless that is as good as zero. A narrow valley's walls can make
+    /// any slope small beside its own terms.
+    pub fn is_level(&self, report: &Report) -> bool {
+        let slopes = self.evaluation.slopes.of_lagrangian(self.structure, &report.constraints.shadow_prices);
+        let free = (0..slopes.len()).filter(|&j| report.variables.shadow_prices[j] == 0.0);
+        let change: f64 = free.map(|j| (slopes[j] * self.unit(j)).abs()).sum();
+        let value = report.objective.abs();
+        change <= REDUCED_TOLERANCE * value || value <= TOLERANCE * self.scales.first
+    }
+
     /// A constraint's relative violation, as a report has it.
     pub fn violation(&self, row: usize) -> f64 {
         self.row_share(row, 0.0, 0.0).relative.feasibility
@@ -68,7 +82,7 @@ impl<'a> Gauge<'a> {
     pub fn may_be_feasible(&self) -> bool {
         let mut rows = self.structure.constraints.iter().zip(&self.evaluation.values).enumerate();
         rows.all(|(i, (bounds, &value))| {
-            !self.structure.is_limited(i) || value.is_finite() && -bounds.slack(value) <= super::TOLERANCE * self.scales.rows[i] + self.scales.row_noise[i]
+            !self.structure.is_limited(i) || value.is_finite() && -bounds.slack(value) <= TOLERANCE * self.scales.rows[i] + self.scales.row_noise[i]
         })
     }
 
@@ -81,8 +95,10 @@ impl<'a> Gauge<'a> {
 
     pub(super) fn terms(&self, shadow_prices: &[f64]) -> Vec<Terms> {
         let (Scales { sizes, bends, effects, largest, typical, .. }, slopes) = (&self.scales, &self.evaluation.slopes);
+        // Until it is set, `scale` is the largest share of a row's size that the variable's own changes.
         let mut terms = vec![Terms { scale: 0.0, bend: 0.0, slopes: 0.0 }; self.x.len()];
         for (k, (&(i, j), slope)) in self.structure.jacobian.iter().zip(&slopes.jacobian).enumerate() {
+            terms[j].scale = terms[j].scale.max(slope.abs() * sizes[j] / self.scales.rows[i]);
             if shadow_prices[i] != 0.0 {
                 terms[j].slopes += (shadow_prices[i] * slope).abs();
                 terms[j].bend += shadow_prices[i].abs() * self.scales.row_bend(k);
@@ -91,9 +107,11 @@ impl<'a> Gauge<'a> {
         for (j, own) in terms.iter_mut().enumerate() {
             let of_rows = ((own.slopes + own.bend) * sizes[j]).min(MAX_MULTIPLIER_ALLOWANCE * largest);
             // A variable that the objective does not involve may have only the noise of idle multipliers.
-            let least = if effects[j] > 0.0 { 0.0 } else { *typical };
+            // It bears that only as far as its size matters to some row, since a size can be far too small.
+            let share = if own.scale > 0.0 { (own.scale / WEAK_COUPLING).min(1.0) } else { 1.0 };
+            let least = if effects[j] > 0.0 { self.scales.least } else { share * typical.max(self.scales.least) };
             *own = Terms {
-                scale: (effects[j] + of_rows).max(least).max(self.scales.least),
+                scale: (effects[j] + of_rows).max(least),
                 bend: (own.bend + bends.gradient[j]) * sizes[j],
                 slopes: (own.slopes + slopes.gradient[j].abs()) * sizes[j],
             };
@@ -195,6 +213,6 @@ impl<'a> Gauge<'a> {
     /// Whether a variable that could gain this much is at its bound in all but its own tiny size,
     /// which is what a start that is itself an interior-point answer suggests.
     fn is_interior_noise(&self, gain: f64) -> bool {
-        gain <= super::TOLERANCE * self.bound_floor()
+        gain <= TOLERANCE * self.bound_floor()
     }
 }

@@ -20,7 +20,7 @@ pub(crate) const ROUNDING: f64 = 16.0 * f64::EPSILON;
 const TINY: f64 = 1e-3;
 /// A row's constant below this share of its slopes is noise in the data.
 const DATA_NOISE: f64 = 1e-10;
-/// A variable's own terms count as at least this share of the largest effect on the objective, and
+/// A variable's own terms count as at least this share of the objective's bulk, and
 /// the second of the objective's size at the start, since it may be flat at the end.
 const LEAST_SHARES: (f64, f64) = (1e-6, 1e-5);
 /// Travel may raise a variable's effect by this factor, or to this multiple of the objective's change.
@@ -94,9 +94,11 @@ impl Scales {
         }
         this.total = effects.iter().sum();
         this.largest = effects.iter().copied().fold(0.0, f64::max);
-        this.least = (LEAST_SHARES.0 * this.largest).max(LEAST_SHARES.1 * here.objective.abs().min(units.objective));
         let middle = (effects.len() - 1) / 2;
         this.typical = *effects.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let value = here.objective.abs();
+        let bulk = this.largest.min(value.max(this.typical / TINY));
+        this.least = (LEAST_SHARES.0 * bulk).max(LEAST_SHARES.1 * value.min(units.objective));
         Ok(this)
     }
 
@@ -133,8 +135,8 @@ impl Scales {
                 row.travelled += slope * self.sizes[j];
             }
         }
-        // A point's own magnitude buys only its rounding error, unless the row's data are that large too.
-        let size = |(row, unit): (&Sums, &f64)| (row.straight + row.curved).max(unit.min(row.travelled));
+        // A point's own magnitude buys only its rounding error, beyond a few times the row's own data.
+        let size = |(row, unit): (&Sums, &f64)| (row.straight + row.curved).max((TRAVEL_ALLOWANCE * unit).min(row.travelled));
         self.rows = rows.iter().zip(&units.rows).map(size).collect();
         let noise = |(row, value): (&Sums, &f64)| (ROUNDING * (row.terms + value.abs())).min(f64::MAX);
         self.row_noise = rows.iter().zip(&here.values).map(noise).collect();
@@ -208,7 +210,7 @@ fn bends(
     let is_linear = is_program && structure.hessian.as_ref().is_some_and(|h| h.entries.is_empty());
     let mut distance = PROBE_DISTANCE;
     for _ in 0..if is_linear { 0 } else { MAX_RETREATS } {
-        let [a, b] = scatter(structure, x, sizes.iter().map(|size| distance * size));
+        let [a, b] = scatter(&structure.variables, x, sizes.iter().map(|size| distance * size));
         let (a, b) = (Slopes::new(problem, structure, &a)?, Slopes::new(problem, structure, &b)?);
         let mut is_complete = true;
         let mut fill = |bends: &mut [f64], here: &[f64], a: &[f64], b: &[f64]| {

@@ -59,6 +59,8 @@ pub(crate) struct Examination {
     pub report: Report,
     /// The KKT error, or that of the derivatives if it is more.
     pub error: f64,
+    /// See [`Gauge::is_level`].
+    is_level: bool,
     /// A feasible point that shows this one to be no optimum.
     pub better: Option<Better>,
     /// Whether the multipliers are so large that they stand in for ones that do not exist.
@@ -74,7 +76,7 @@ impl Examination {
         stop: Stop,
         suggestion: Suggestion,
     ) -> Result<Self> {
-        let mut this = Self { error: report.error(), report, better: None, lacks_multipliers: false };
+        let mut this = Self { error: report.error(), is_level: stop.is_at_rest() && gauge.is_level(&report), report, better: None, lacks_multipliers: false };
         if !stop.is_at_rest() || this.error > REDUCED_TOLERANCE {
             return Ok(this);
         }
@@ -98,12 +100,18 @@ impl Examination {
         Ok(this)
     }
 
+    /// Whether the point passes every test of first order.
+    pub fn is_stationary(&self) -> bool {
+        self.report.is_kkt_point() && self.is_level
+    }
+
     /// `tol` is the user's setting.
     pub fn status(&self, stop: Stop, tol: f64) -> Status {
-        let needed = if stop == Stop::Converged { TOLERANCE } else { tol.min(TOLERANCE) };
+        // A run that stalled has only the check's word for it, so that must meet `tol` itself.
+        let is_met = self.is_level && (stop == Stop::Converged || self.error <= tol);
         match self.error {
             _ if !stop.is_at_rest() || self.better.is_some() => stop.status(),
-            error if error <= needed => Status::Optimal,
+            error if error <= TOLERANCE && is_met => Status::Optimal,
             error if error <= REDUCED_TOLERANCE => Status::ReducedAccuracy,
             _ => stop.status(),
         }

@@ -138,9 +138,7 @@ impl Runs<'_> {
         let mut form = StandardForm::new(self.problem, structure, self.units, working, tol);
         form.statistics = self.statistics;
         let is_cheap = structure.exact_hessian().is_some() && !form.is_warm() && form.bounds.len() <= SMALL && self.monitor.settings.method == Method::PrimalDual;
-        if working.is_some() || is_cheap {
-            (form.refines, form.tol) = (true, referee::REFINEMENT * tol);
-        }
+        form.refines = working.is_some() || is_cheap;
         let mut referee = Referee::new(&mut self.monitor, self.statistics.iterations);
         let end = run_method(&mut form, &mut referee, is_first)?;
         self.statistics = form.statistics;

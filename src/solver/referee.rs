@@ -10,13 +10,14 @@ use crate::{Iteration, Result, Settings, Status};
 
 /// The solve that gave a warm start had other scale factors, so its answer may miss `tol` by this.
 const WARM_ALLOWANCE: f64 = 10.0;
-/// Each time that the check fails a point, the methods aim this much lower than its error.
+/// Each time that the check fails a point, the methods aim this much lower, down to the limit.
 const TIGHTENING: f64 = 0.01;
 const LEAST_AIM: f64 = 1e-25;
-/// Fitted units may be far too large, so in them an answer is refined towards this share of `tol`,
-/// for as long as its error halves within this many iterations.
+/// Fitted units may be far too large, so in them an answer is refined towards this share of `tol`.
 pub(super) const REFINEMENT: f64 = 1e-6;
-const MAX_REFINING: usize = 3;
+/// That goes on while its error halves within this many iterations, or the second many if the answer
+/// misses the tolerance in the working units.
+const PATIENCE: (usize, usize) = (4, 30);
 /// An iteration is idle if it moves the objective and the violation by less than these shares.
 const IDLE_OBJECTIVE_CHANGE: f64 = 1e-11;
 const IDLE_VIOLATION_CHANGE: f64 = 1e-6;
@@ -75,9 +76,10 @@ pub(super) struct Referee<'a, 'm, 'p> {
     milestone: Option<Standing>,
     polishing: usize,
     best: Option<Candidate>,
-    /// The last point that passed the first-order check, and the iterations since.
+    /// The last point that passed the first-order check.
     answer: Option<(Gauge<'p>, Report)>,
-    refining: usize,
+    /// The iterations left in which to improve on it, and the lowest objective since.
+    patience: usize,
     lowest: f64,
     /// The scaled error below which the check is next asked.
     threshold: f64,
@@ -121,7 +123,7 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             polishing: 0,
             best: None,
             answer: None,
-            refining: 0,
+            patience: 0,
             lowest: f64::INFINITY,
             last_saddle: f64::INFINITY,
             headway: (f64::INFINITY, 0),
@@ -237,46 +239,61 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
     #[inline(always)]
     fn seek_answer(&mut self, (form, primal, multipliers): Position<'_, 'p>, now: &Progress) -> Result<bool> {
         let (tol, noise) = (self.monitor.settings.tol, self.noise(form, (primal, multipliers), now)?);
-        self.refining += 1;
-        if let Some((_, answer)) = &self.answer {
-            // A narrow valley can look level beside its walls, and still lead a long way down.
-            let to_user = form.objective_unit() / form.objective_scale.abs();
-            let fall = form.structure.sense.sign() * answer.objective - to_user * now.objective;
-            if fall > REDUCED_TOLERANCE * answer.objective.abs() && now.user_violation <= tol && now.objective < self.lowest {
-                (self.refining, self.threshold) = (0, tol);
-            }
-        }
-        self.lowest = self.lowest.min(now.objective);
         let is_resumed = self.iterations == 0 && form.is_warm();
-        let (error, zeros);
+        let level = now.steepness.max(now.violation);
         // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
-        let multipliers = if now.steepness.max(now.violation) <= now.scaled_error.min(self.threshold) {
-            (error, zeros) = (now.steepness.max(now.violation), vec![0.0; multipliers.len()]);
-            now.user_violation.le(&TOLERANCE).then_some(&zeros[..])
-        } else {
-            error = if is_resumed { now.scaled_error.min(now.user_error) / WARM_ALLOWANCE } else { now.scaled_error };
-            let is_close = now.leverage.max(now.user_error) <= TOLERANCE.max(noise / form.objective_unit());
-            is_close.then_some(multipliers)
+        let is_flat = level <= now.scaled_error.min(self.threshold) && now.user_violation <= TOLERANCE;
+        let (error, user_error) = match (is_flat, is_resumed) {
+            (true, _) => (level, now.user_violation),
+            (_, true) => (now.scaled_error.min(now.user_error) / WARM_ALLOWANCE, now.user_error),
+            _ => (now.scaled_error, now.user_error.max(now.leverage)),
         };
-        if let Some(multipliers) = multipliers.filter(|_| error <= self.threshold.max(noise)) {
-            let (gauge, report) = form.check(primal, multipliers)?;
-            if super::scaling::knob("SHOW", 0.0) > 0.0 {
-                eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
+        self.patience = self.patience.saturating_sub(1);
+        let noise_share = noise / form.objective_unit();
+        if !(error <= self.threshold.max(noise) && user_error <= REDUCED_TOLERANCE.max(noise_share)) {
+            // A narrow valley can look level beside its walls, and still lead a long way down.
+            let lowest = self.lowest.min(now.objective);
+            let fall = std::mem::replace(&mut self.lowest, lowest) - now.objective;
+            if fall > REDUCED_TOLERANCE * now.objective.abs() && now.user_violation <= tol {
+                self.patience = self.patience.max(PATIENCE.0);
             }
-            if report.is_kkt_point() {
-                let is_visible = report.absolute.complementarity.max(report.absolute.feasibility) > tol;
-                let is_refined = error <= REFINEMENT * tol && report.error() <= if is_visible { 0.0 } else { REFINEMENT * tol };
-                (self.answer, self.refining) = (Some((gauge, report)), 0);
-                if !form.refines || is_resumed || error <= noise || is_refined {
-                    return Ok(true);
-                }
-            } else if is_resumed {
-                return Ok(false);
-            }
-            self.threshold = self.threshold.min(0.5 * error);
-            form.tol = form.tol.min(TIGHTENING * error).max(TIGHTENING * form.tol).max(LEAST_AIM);
+            return Ok(self.has_answer() && self.patience == 0);
         }
-        Ok(self.has_answer() && self.refining >= MAX_REFINING)
+
+        let zeros = vec![0.0; if is_flat { multipliers.len() } else { 0 }];
+        let (gauge, report) = form.check(primal, if is_flat { &zeros } else { multipliers })?;
+        if super::scaling::knob("SHOW", 0.0) > 0.0 {
+            eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
+        }
+        if !(report.is_kkt_point() && gauge.is_level(&report)) {
+            if !(is_resumed || self.has_answer()) {
+                self.threshold = self.threshold.min(0.5 * error);
+                form.tol = (TIGHTENING * form.tol).max(LEAST_AIM);
+            }
+            return Ok(self.has_answer() && self.patience == 0);
+        }
+
+        let is_met = user_error <= TOLERANCE.max(noise_share);
+        let is_visible = report.absolute.complementarity.max(report.absolute.feasibility) > tol;
+        let is_refined = error <= REFINEMENT * tol && report.error() <= if is_visible { 0.0 } else { REFINEMENT * tol };
+        let is_done = is_met && (!form.refines || is_resumed || error <= noise || is_refined);
+        let errors = |report: &Report| [report.error(), report.absolute.max()];
+        let (new, old) = (errors(&report), self.answer.as_ref().map_or([f64::INFINITY; 2], |(_, old)| errors(old)));
+        let is_lower = self.answer.as_ref().is_some_and(|(_, old)| {
+            form.structure.sense.sign() * (old.objective - report.objective) > REDUCED_TOLERANCE * old.objective.abs()
+                && report.relative.feasibility <= old.relative.feasibility
+        });
+        if is_lower || new[0] < 0.5 * old[0] || new[0] <= old[0] && new[1] < 0.5 * old[1] {
+            self.patience = if is_met { PATIENCE.0 } else { PATIENCE.1 };
+        }
+        if is_done || is_lower || new < old {
+            self.answer = Some((gauge, report));
+        }
+        (self.threshold, self.lowest) = (tol, now.objective);
+        if form.refines {
+            form.tol = (TIGHTENING * form.tol).clamp(LEAST_AIM.min(REFINEMENT * tol), REFINEMENT * tol);
+        }
+        Ok(is_done || self.patience == 0)
     }
 
     /// The examination of the point that goes with `stop`.

@@ -3,17 +3,19 @@
 //! It works in the natural units, unless the user's are near them. On top of either, functions are
 //! scaled by their slopes at the start.
 
-use super::standard_form::{StandardForm};
+use super::standard_form::{Derivatives, StandardForm};
 use super::start::{Start};
 use crate::linalg::max_norm;
-use crate::units::power_of_two;
+use crate::units::{power_of_two, scatter};
 pub(super) use crate::units::knob;
 use crate::{Bounds, Result};
 
 /// Functions are scaled down until no gradient entry exceeds this.
 const MAX_GRADIENT: f64 = 100.0;
-/// A function is scaled up if its slopes, and its natural size, are below this.
+/// A function is scaled up if its slopes are below this, at the start and this share of each
+/// variable's size away.
 const FLAT: f64 = 1e-3;
+const PROBE_DISTANCE: f64 = 0.1;
 /// Bounds further away than this stand for infinity, and say nothing about the problem's scale.
 pub(super) const FAR_AWAY: f64 = 1e9;
 
@@ -21,28 +23,46 @@ impl StandardForm<'_> {
     /// Scales the functions, and gives them at the start.
     pub fn scale(&mut self) -> Result<Start> {
         let mut start = self.first_point()?;
-        let factor = |slopes: &[f64], natural: f64, is_linear: bool| match max_norm(slopes) {
-            size if size > MAX_GRADIENT => power_of_two(MAX_GRADIENT / size),
-            size if size > 0.0 && size < 1.0 && is_linear => power_of_two(size.recip()),
-            // One small slope can be an accident of the start.
-            size if size.max(natural) < FLAT => power_of_two(size.max(natural).recip()),
+        let mut sizes = self.steepness(&start.slopes);
+        // One small slope can be an accident of the start.
+        if sizes.iter().any(|&size| size < FLAT) && let Some(elsewhere) = self.probe(&start)? {
+            for (size, other) in sizes.iter_mut().zip(elsewhere).filter(|(size, _)| **size < FLAT) {
+                *size = size.max(other.min(1.0));
+            }
+        }
+        let factor = |size: f64, is_linear: bool| match size {
+            _ if size > MAX_GRADIENT => power_of_two(MAX_GRADIENT / size),
+            _ if size > 0.0 && (size < FLAT || is_linear && size < 1.0) => power_of_two(size.recip()),
             _ => 1.0,
         };
 
-        let scale = factor(&start.slopes.gradient, self.natural_objective_size(), false);
+        let scale = factor(sizes[0], false);
         let values = [&mut self.objective_scale, &mut start.objective];
         start.slopes.gradient.iter_mut().chain(values).for_each(|value| *value *= scale);
         for (i, row) in start.rows.iter_mut().enumerate() {
-            let slopes = &mut start.slopes.jacobian[self.jacobian.range(i)];
-            let scale = factor(slopes, self.natural_row_size(i), self.structure.is_quadratic_program);
+            let scale = factor(sizes[i + 1], self.structure.is_quadratic_program);
             if scale == 1.0 {
                 continue;
             }
             let Bounds { lower, upper } = &mut self.bounds[start.x.len() + i];
             let own = [lower, upper, row, &mut self.row_scales[i]];
-            slopes.iter_mut().chain(own).for_each(|value| *value *= scale);
+            start.slopes.jacobian[self.jacobian.range(i)].iter_mut().chain(own).for_each(|value| *value *= scale);
             self.row_units[i] = scale.min(1.0);
         }
         Ok(start)
+    }
+
+    /// The largest slope of the objective, and then of each row.
+    fn steepness(&self, slopes: &Derivatives) -> Vec<f64> {
+        let rows = (0..self.row_count()).map(|i| &slopes.jacobian[self.jacobian.range(i)]);
+        [&slopes.gradient[..]].into_iter().chain(rows).map(max_norm).collect()
+    }
+
+    /// The steepness at a second point, if the derivatives are defined there.
+    fn probe(&mut self, start: &Start) -> Result<Option<Vec<f64>>> {
+        let distances = start.x.iter().map(|x| PROBE_DISTANCE * x.abs().max(1.0));
+        let [point] = scatter(&self.bounds, &start.x, distances);
+        let mut slopes = start.slopes.clone();
+        Ok(self.derivatives(&point, &mut slopes)?.then(|| self.steepness(&slopes)))
     }
 }

@@ -177,14 +177,6 @@ impl<'a> StandardForm<'a> {
         self.units.get(user_index).copied().unwrap_or(1.0)
     }
 
-    pub fn natural_objective_size(&self) -> f64 {
-        self.natural.objective * self.objective_scale.abs()
-    }
-
-    pub fn natural_row_size(&self, row: usize) -> f64 {
-        self.natural.rows[self.rows[row] as usize] * self.row_scales[row]
-    }
-
     /// The scaled objective's size at which tolerances turn from relative to absolute. It is the
     /// working unit, unless that is far above the whole objective.
     pub fn objective_unit(&self) -> f64 {

@@ -64,7 +64,7 @@ impl StandardForm<'_> {
         let own = |(&j, &bounds): (&u32, &Bounds)| {
             let (j, unit) = (j as usize, self.unit(j as usize));
             let x = bounds.nearest(point[j] / unit);
-            let most = MARGIN * MAX_BOUND_SIZE * self.natural.variables[j] / unit;
+            let most = MARGIN * (MAX_BOUND_SIZE * self.natural.variables[j] / unit).max(1.0);
             x + share * (inside(x, bounds, 0.0) - x).clamp(-most, most)
         };
         self.variables.iter().zip(&self.bounds).map(own).collect()

@@ -88,7 +88,7 @@ impl Judge {
                 self.escapes += 1;
                 Ruling::MoveTo(better.x)
             }
-            _ if stop == Stop::Converged && !found.report.is_kkt_point() && stationarity > 0.0 => {
+            _ if stop == Stop::Converged && !found.is_stationary() && stationarity > 0.0 => {
                 self.goal = TIGHTENING * stationarity;
                 Ruling::GoOn
             }

@@ -12,6 +12,7 @@ use crate::{Bounds, Error, Problem, Result, Structure};
 /// A row's slope has weight 1. The objective's count for less, because costs differ widely even
 /// among like variables.
 const OBJECTIVE_WEIGHT: f32 = 0.2;
+const CURVATURE_WEIGHT: f32 = 0.7;
 /// A start is of its variable's size, and a violation of its row's.
 const EXACT: Pull = Pull { up: 1.0, down: 1.0 };
 /// The room before a limit may be far more than is ever used, as a bound of 1e15 is.
@@ -94,7 +95,7 @@ impl<'a> Evidence<'a> {
         let of_rows = self.structure.jacobian.iter().map(|&(i, j)| (n + i, j));
         let entries = of_rows.chain((0..n).map(|j| (objective, j)));
         let [here, there] = [self.slopes, there].map(|at| at.jacobian.iter().chain(&at.gradient));
-        let has_outgrown = |(_, (here, there)): &(_, (&f64, &f64))| here.is_normal() && there.abs() > OUTGROWN * here.abs();
+        let has_outgrown = |(_, (here, there)): &(_, (&f64, &f64))| here.is_normal() && !(there.abs() <= OUTGROWN * here.abs());
         let outgrown: FxHashSet<_> = entries.zip(here.zip(there)).filter(has_outgrown).map(|(entry, _)| entry).collect();
         !outgrown.is_empty() && self.equations.unlink(|entry| outgrown.contains(&entry))
     }
@@ -140,7 +141,7 @@ impl<'a> Evidence<'a> {
 
     fn add_curvature(&mut self, j: usize, curvature: f64) {
         if curvature != 0.0 && self.structure.is_free(j) {
-            self.equations.link(self.objective_row() + 1, j, curvature.abs().sqrt(), OBJECTIVE_WEIGHT);
+            self.equations.link(self.objective_row() + 1, j, curvature.abs().sqrt(), super::knob("CW", CURVATURE_WEIGHT.into()) as f32);
             let step = (self.slopes.gradient[j] / curvature).abs();
             self.equations.anchor(j, resolve(step, self.x[j].abs(), 1.0), NEWTON);
         }

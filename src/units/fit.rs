@@ -7,9 +7,13 @@ const OCTAVE: f32 = 1.0;
 /// The pull of every size towards the user's own unit, which decides only what the evidence leaves open.
 const PRIOR: f32 = 1e-4;
 /// Evidence that would put the typical size this many octaves from 1 is more likely a rounded zero, or
-/// a stand-in for infinity. It keeps this share of its weight, and so decides only where it is alone.
+/// a stand-in for infinity. All of it weighs at most this share of the rest, and so decides only
+/// where it is alone.
 const IMPLAUSIBLE: f32 = 33.0;
 const IMPLAUSIBLE_SHARE: f32 = 0.02;
+/// An entry below its row's size counts for this share of one above it. A weak coupling is ordinary,
+/// and a term that swamps the others is not.
+const LENIENCE: f32 = 0.25;
 /// Conjugate gradients visit about this many equations in a round, within the limits that follow. A
 /// large problem is left with the user's units along its smoothest modes.
 const WORK: usize = 50_000;
@@ -110,19 +114,25 @@ impl Equations {
         let [residual, held, diagonal, direction, image, change] =
             std::array::from_fn(|_| vectors.next().unwrap_or_default());
         let reweigh = |weight: f32, miss: f32| if is_plain { weight } else { weight / miss.abs().max(OCTAVE) };
+        let prior = PRIOR / (1.0 + sizes.len() as f32 / 10.0);
         for ((held, residual), &size) in held.iter_mut().zip(&mut *residual).zip(&*sizes) {
-            *held = if is_plain { PRIOR / 10.0 } else { reweigh(PRIOR, size) };
+            *held = if is_plain { prior / 10.0 } else { reweigh(prior, size) };
             *residual = -*held * size;
         }
+        let lenience = super::knob("LEN", LENIENCE.into()) as f32;
         let typical = sizes.iter().sum::<f32>() / sizes.len() as f32;
-        for &Anchor { unknown, target, pull } in &self.anchors {
+        let is_plausible = |anchor: &Anchor| (typical + anchor.target - sizes[anchor.unknown as usize]).abs() < IMPLAUSIBLE;
+        let plausible = self.anchors.iter().filter(|anchor| is_plausible(anchor)).count();
+        let others = (self.anchors.len() - plausible) as f32;
+        let discount = IMPLAUSIBLE_SHARE * if plausible == 0 { 1.0 } else { (plausible as f32 / others).min(1.0) };
+        for anchor @ &Anchor { unknown, target, pull } in &self.anchors {
             let miss = target - sizes[unknown as usize];
             let weight = match miss > 0.0 {
                 _ if is_plain => pull.up.min(pull.down),
                 true => reweigh(pull.up, miss),
                 false => reweigh(pull.down, miss),
             };
-            let weight = if (typical + miss).abs() > IMPLAUSIBLE { IMPLAUSIBLE_SHARE * weight } else { weight };
+            let weight = if is_plausible(anchor) { weight } else { discount * weight };
             held[unknown as usize] += weight;
             residual[unknown as usize] += weight * miss;
         }
@@ -135,7 +145,7 @@ impl Equations {
         for (link, weight) in self.links.iter().zip(&mut *weights) {
             let (row, column) = (link.row as usize, link.column as usize);
             let miss = sizes[column] + link.offset - sizes[row];
-            *weight = reweigh(link.weight, miss);
+            *weight = reweigh(if miss > 0.0 || is_plain { link.weight } else { lenience * link.weight }, miss);
             residual[row] += *weight * miss;
             residual[column] -= *weight * miss;
             diagonal[row] += *weight;

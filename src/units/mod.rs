@@ -126,7 +126,7 @@ impl Units {
         let mut known = evidence.equations.count();
         for _ in 0..if is_complete { 0 } else { MAX_PROBES } {
             let sizes = logarithms[..n].iter().map(|&size| PROBE_DISTANCE * exponential(size));
-            let [probe] = scatter(structure, &origin, sizes);
+            let [probe] = scatter(&structure.variables, &origin, sizes);
             let there = Slopes::new(problem, structure, &probe)?;
             evidence.equations.truncate(known);
             if evidence.drop_outgrown(&there) {

@@ -1,7 +1,7 @@
 //! Points near a given one: the start made usable, and seeded probes.
 
 use crate::evaluation::Evaluation;
-use crate::{Problem, Result, Structure};
+use crate::{Bounds, Problem, Result, Structure};
 
 /// An undefined start is moved by these shares of each variable, or of 1 where that is zero.
 const DISTANCES: [f64; 8] = [1e-2, 1.0, 1e-6, 1e2, 1e-12, 1e4, 1e8, 1e12];
@@ -23,7 +23,7 @@ pub(crate) fn defined_start(
     let mut random = fastrand::Rng::with_seed(0);
     for distance in DISTANCES {
         for turn in 0..2 + SEEDED_DIRECTIONS {
-            let displace = |(&x, bounds): (&f64, &crate::Bounds)| {
+            let displace = |(&x, bounds): (&f64, &Bounds)| {
                 let is_up = if turn < 2 { turn == 0 } else { random.bool() };
                 let (below, above) = (x - bounds.lower, bounds.upper - x);
                 let room = if is_up && above > 0.0 || below == 0.0 { above } else { -below };
@@ -45,13 +45,13 @@ pub(crate) fn defined_start(
 /// Points in which each variable is moved from `x` by about its one of `distances`, within its bounds
 /// and with no symmetry. Successive points move it opposite ways, if there is room.
 pub(crate) fn scatter<const N: usize>(
-    structure: &Structure,
+    bounds: &[Bounds],
     x: &[f64],
     distances: impl Iterator<Item = f64>,
 ) -> [Vec<f64>; N] {
     let mut random = fastrand::Rng::with_seed(0);
     let mut points = std::array::from_fn(|_| x.to_vec());
-    for (j, (bounds, distance)) in structure.variables.iter().zip(distances).enumerate() {
+    for (j, (bounds, distance)) in bounds.iter().zip(distances).enumerate() {
         let (below, above) = (x[j] - bounds.lower, bounds.upper - x[j]);
         let mut bits = random.u64(..);
         let mut sign = if bits & 1 == 0 { 1.0 } else { -1.0 };
