@@ -17,7 +17,12 @@ impl Problem for Counted<'_> {
         self.problem.values(x, rows)
     }
 
-    fn derivatives(&mut self, x: &[f64], of: &mut [f64], rows: &mut [f64]) -> Result<(), UserError> {
+    fn derivatives(
+        &mut self,
+        x: &[f64],
+        of: &mut [f64],
+        rows: &mut [f64],
+    ) -> Result<(), UserError> {
         self.statistics.derivative_evaluations += 1;
         self.problem.derivatives(x, of, rows)
     }
@@ -27,7 +32,12 @@ impl Problem for Counted<'_> {
         self.problem.hessian(x, of, y, out)
     }
 
-    fn derivative_errors(&mut self, x: &[f64], y: &[f64], out: &mut [f64]) -> Result<(), UserError> {
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        y: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), UserError> {
         self.problem.derivative_errors(x, y, out)
     }
 }

@@ -58,7 +58,8 @@ struct Trial {
 impl Differences {
     /// `bounds` may be empty, for none. The start and the bounds hint at each variable's scale.
     pub fn new(start: &[f64], bounds: &[Bounds]) -> Self {
-        let typical = |start: &f64| if start.abs() < MIN_TYPICAL_SIZE { 1.0 } else { start.abs().min(1.0) };
+        let typical =
+            |start: &f64| if start.abs() < MIN_TYPICAL_SIZE { 1.0 } else { start.abs().min(1.0) };
         let mut this = Self::with_sizes(start.iter().map(typical).collect(), bounds);
         this.scales.iter_mut().for_each(|scale| scale.trusted = -1.0);
         this.move_to(start);
@@ -96,7 +97,14 @@ impl Differences {
         if stretch == 1.0 && self.point[j].abs() > self.scales[j].trusted {
             return self.calibrate(j, here, out, &mut function);
         }
-        self.estimate(j, stretch * self.usual_step(j).min(self.longest_step(j)), here, out, &mut function).map(drop)
+        self.estimate(
+            j,
+            stretch * self.usual_step(j).min(self.longest_step(j)),
+            here,
+            out,
+            &mut function,
+        )
+        .map(drop)
     }
 
     /// The error of a Lagrangian's slope, from a second estimate and the size of the values that were
@@ -121,7 +129,13 @@ impl Differences {
     }
 
     /// Chooses the variable's step, and writes the derivatives that it gives.
-    fn calibrate(&mut self, j: usize, here: &[f64], out: &mut [f64], function: &mut Function) -> Result<()> {
+    fn calibrate(
+        &mut self,
+        j: usize,
+        here: &[f64],
+        out: &mut [f64],
+        function: &mut Function,
+    ) -> Result<()> {
         let (size, longest) = (self.point[j].abs(), self.longest_step(j));
         let first = self.try_step(j, self.usual_step(j).min(longest), here, out, function)?;
         self.scales[j].trusted = f64::INFINITY;
@@ -132,7 +146,13 @@ impl Differences {
         let (mut best, mut slopes, mut spare) = (first, out.to_vec(), out.to_vec());
         for _ in 0..LEAP.1 {
             if best.is_blind && best.step < longest {
-                best = self.try_step(j, (LEAP.0 * best.step).min(longest), here, &mut slopes, function)?;
+                best = self.try_step(
+                    j,
+                    (LEAP.0 * best.step).min(longest),
+                    here,
+                    &mut slopes,
+                    function,
+                )?;
             }
         }
         for factor in [STRIDE.0, STRIDE.0.recip()] {
@@ -155,17 +175,33 @@ impl Differences {
             }
         }
         // A function that is truly flat here, and not further away, must keep its slope of zero.
-        let is_hidden = |((new, old), value): ((&f64, &f64), &f64)| *old != 0.0 || new.abs() * first.step <= COARSEST * value.abs();
-        if !best.is_blind && best.misfit <= MISFITS.2 && (!first.is_blind || slopes.iter().zip(&*out).zip(here).all(is_hidden)) {
+        let is_hidden = |((new, old), value): ((&f64, &f64), &f64)| {
+            *old != 0.0 || new.abs() * first.step <= COARSEST * value.abs()
+        };
+        if !best.is_blind
+            && best.misfit <= MISFITS.2
+            && (!first.is_blind || slopes.iter().zip(&*out).zip(here).all(is_hidden))
+        {
             out.copy_from_slice(&slopes);
             let relative = (best.step / size).min(RELATIVE_STEP);
-            self.scales[j] = Scale { relative, typical: best.step / relative, trusted: STRIDE.0 * size.max(best.step) };
+            self.scales[j] = Scale {
+                relative,
+                typical: best.step / relative,
+                trusted: STRIDE.0 * size.max(best.step),
+            };
         }
         Ok(())
     }
 
     /// [`Self::estimate`], and how far its parabolas miss a fourth point, beside the functions' changes.
-    fn try_step(&mut self, j: usize, step: f64, here: &[f64], out: &mut [f64], function: &mut Function) -> Result<Trial> {
+    fn try_step(
+        &mut self,
+        j: usize,
+        step: f64,
+        here: &[f64],
+        out: &mut [f64],
+        function: &mut Function,
+    ) -> Result<Trial> {
         let Some((a, b)) = self.estimate(j, step, here, out, function)? else {
             return Ok(Trial { step, misfit: f64::INFINITY, is_blind: false });
         };
@@ -174,11 +210,13 @@ impl Differences {
         let change = |k: usize| (first[k] - here[k]).abs() + (second[k] - here[k]).abs();
         let misfit = |k: usize| {
             let bend = ((first[k] - here[k]) / a - (second[k] - here[k]) / b) / (a - b);
-            let miss = (third[k] - here[k] - c * (out[k] + c * bend)).abs() + f64::EPSILON * here[k].abs();
+            let miss =
+                (third[k] - here[k] - c * (out[k] + c * bend)).abs() + f64::EPSILON * here[k].abs();
             if miss.is_nan() { f64::INFINITY } else { miss / change(k) }
         };
         let changing = (0..here.len()).filter(|&k| here[k].is_finite() && change(k) != 0.0);
-        let is_blind = if self.watches_first { change(0) == 0.0 } else { changing.clone().next().is_none() };
+        let is_blind =
+            if self.watches_first { change(0) == 0.0 } else { changing.clone().next().is_none() };
         Ok(Trial { step, misfit: changing.map(misfit).fold(0.0, f64::max), is_blind })
     }
 
@@ -200,8 +238,13 @@ impl Differences {
         let towards_room = if above >= below { step } else { -step };
         let is_central = below.min(above) >= step;
         let (mut a, a_is_defined) = self.sample(j, towards_room, 0, count, function)?;
-        let (mut b, b_is_defined) =
-            self.sample(j, if is_central { -towards_room } else { 2.0 * towards_room }, 1, count, function)?;
+        let (mut b, b_is_defined) = self.sample(
+            j,
+            if is_central { -towards_room } else { 2.0 * towards_room },
+            1,
+            count,
+            function,
+        )?;
         // The function's domain can end where no bound says so.
         if is_central && a_is_defined && !b_is_defined {
             b = self.sample(j, a / 2.0, 1, count, function)?.0;

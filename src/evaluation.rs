@@ -27,18 +27,25 @@ impl Evaluation {
     /// free rows do not count.
     pub fn undefined_function(&self, structure: &Structure) -> Option<String> {
         let Slopes { gradient, jacobian } = &self.slopes;
-        if self.objective.is_finite() && [&self.values, gradient, jacobian].map(|v| is_finite(v)) == [true; 3] {
+        if self.objective.is_finite()
+            && [&self.values, gradient, jacobian].map(|v| is_finite(v)) == [true; 3]
+        {
             return None;
         }
         let row = |i: usize| format!("constraint `{}`", structure.constraint_names.get(i));
         let slope = |function: String, j: usize| {
             format!("the derivative of {function} by `{}`", structure.variable_names.get(j))
         };
-        let in_rows = || (0..self.values.len()).find(|&i| structure.is_limited(i) && !self.values[i].is_finite());
-        let in_gradient = || (0..gradient.len()).find(|&j| structure.is_free(j) && !gradient[j].is_finite());
+        let in_rows = || {
+            (0..self.values.len()).find(|&i| structure.is_limited(i) && !self.values[i].is_finite())
+        };
+        let in_gradient =
+            || (0..gradient.len()).find(|&j| structure.is_free(j) && !gradient[j].is_finite());
         let in_jacobian = || {
             let mut entries = structure.jacobian.iter().zip(jacobian);
-            entries.find(|&(&(i, j), slope)| structure.is_limited(i) && structure.is_free(j) && !slope.is_finite())
+            entries.find(|&(&(i, j), slope)| {
+                structure.is_limited(i) && structure.is_free(j) && !slope.is_finite()
+            })
         };
         (!self.objective.is_finite())
             .then(|| "the objective".into())

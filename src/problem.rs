@@ -210,7 +210,9 @@ impl HessianPattern {
         }
         let mut coefficients = values[self.entries.len()..].iter();
         for (list, k) in self.directions.iter().zip(variables..) {
-            list.iter().zip(&mut coefficients).for_each(|(&j, a)| diagonal[j] += a * a * diagonal[k]);
+            list.iter()
+                .zip(&mut coefficients)
+                .for_each(|(&j, a)| diagonal[j] += a * a * diagonal[k]);
         }
         diagonal.truncate(variables);
         diagonal

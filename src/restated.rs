@@ -30,7 +30,12 @@ impl Problem for Restated<'_> {
         self.problem.hessian(x, of, y, out)
     }
 
-    fn derivative_errors(&mut self, x: &[f64], y: &[f64], out: &mut [f64]) -> Result<(), UserError> {
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        y: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), UserError> {
         self.problem.derivative_errors(x, y, out)
     }
 }

@@ -71,7 +71,12 @@ impl Problem for Closures<'_> {
         Ok(max_norm(errors))
     }
 
-    fn derivative_errors(&mut self, x: &[f64], shadow_prices: &[f64], errors: &mut [f64]) -> Evaluated<()> {
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        shadow_prices: &[f64],
+        errors: &mut [f64],
+    ) -> Evaluated<()> {
         if !self.needs_differences() {
             errors.fill(0.0);
             return Ok(());

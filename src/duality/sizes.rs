@@ -57,5 +57,9 @@ pub(super) fn row_sizes(
     x: &[f64],
 ) -> Result<Vec<f64>> {
     let units = Units::fit(problem, structure, start)?;
-    Ok(Gauge::new(problem, structure, &units, x)?.row_sizes().iter().map(|&size| or_one(size)).collect())
+    Ok(Gauge::new(problem, structure, &units, x)?
+        .row_sizes()
+        .iter()
+        .map(|&size| or_one(size))
+        .collect())
 }

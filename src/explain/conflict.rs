@@ -50,27 +50,37 @@ pub(super) fn investigate(search: &mut Search, starts: &[&[f64]]) -> Result<Feas
     if proof.is_none() && priced.is_stationary && !search.has_only_linear_rows() {
         // Linear constraints that conflict have a certificate, so local evidence needs a curved one.
         let conflict = narrow(search, priced)?;
-        let mut constraints = conflict.members.iter().filter(|member| member.kind == MemberKind::Constraint);
+        let mut constraints =
+            conflict.members.iter().filter(|member| member.kind == MemberKind::Constraint);
         proof = constraints.any(|member| !search.is_linear[member.index]).then_some(conflict);
     }
     let total_violation = least.total_violation;
     Ok(match proof {
-        Some(conflict) => Feasibility::Infeasible(least.x, Conflict { total_violation, ..conflict }),
+        Some(conflict) => {
+            Feasibility::Infeasible(least.x, Conflict { total_violation, ..conflict })
+        }
         None => Feasibility::Unknown(least.x),
     })
 }
 
 /// A proof that the linear constraints conflict, with the point that violates them least.
-pub(super) fn among_linear_rows(search: &mut Search, from: &[f64]) -> Result<Option<(Vec<f64>, Conflict)>> {
+pub(super) fn among_linear_rows(
+    search: &mut Search,
+    from: &[f64],
+) -> Result<Option<(Vec<f64>, Conflict)>> {
     let linear: Vec<_> = search.all_rows().into_iter().filter(|&i| search.is_linear[i]).collect();
     let attempt = search.least_violation(&linear, from)?;
-    let Attempt { total_violation, x, .. } = search.assess(&search.all_rows(), attempt.x.clone())?;
+    let Attempt { total_violation, x, .. } =
+        search.assess(&search.all_rows(), attempt.x.clone())?;
     Ok(prove(search, &attempt)?.map(|conflict| (x, Conflict { total_violation, ..conflict })))
 }
 
 /// Makes a Farkas certificate of the linear rows' prices, if they are near one. It must explain a
 /// suspect violation: data that are rounded zeros can conflict too, by nothing that anyone means.
-fn prove(search: &mut Search, Attempt { prices, suspects, .. }: &Attempt) -> Result<Option<Conflict>> {
+fn prove(
+    search: &mut Search,
+    Attempt { prices, suspects, .. }: &Attempt,
+) -> Result<Option<Conflict>> {
     let (structure, m) = (search.structure, search.is_linear.len());
     let priced: Vec<_> = (0..m).filter(|&i| search.is_linear[i] && prices[i] != 0.0).collect();
     if priced.is_empty() || suspects.is_empty() {
@@ -91,7 +101,9 @@ fn prove(search: &mut Search, Attempt { prices, suspects, .. }: &Attempt) -> Res
     }
     let cone = Cone { equations, rates: [&limits[..], &structure.variables].concat() };
     let Some(certificate) = cone.certify(&rough, search.max_work()) else { return Ok(None) };
-    if suspects.iter().all(|&i| certificate.values[i] == 0.0) && certificate.gain < TOLERANCE * max_norm(&certificate.values[..m]) {
+    if suspects.iter().all(|&i| certificate.values[i] == 0.0)
+        && certificate.gain < TOLERANCE * max_norm(&certificate.values[..m])
+    {
         return Ok(None);
     }
     let margin = certificate.gain / max_norm(&certificate.values);
@@ -100,10 +112,15 @@ fn prove(search: &mut Search, Attempt { prices, suspects, .. }: &Attempt) -> Res
         let (sum, size) = sum_and_size(equation, &certificate.values);
         (sum.abs() + equation.len() as f64 * f64::EPSILON * size) / unit
     };
-    let radius = certificate.gain / cone.equations.iter().zip(&search.units.variables).map(left).sum::<f64>();
+    let radius = certificate.gain
+        / cone.equations.iter().zip(&search.units.variables).map(left).sum::<f64>();
     Ok(Some(Conflict {
         members: members(structure, &certificate.values),
-        evidence: if certificate.is_exact { Evidence::Farkas { margin } } else { Evidence::Within { radius } },
+        evidence: if certificate.is_exact {
+            Evidence::Farkas { margin }
+        } else {
+            Evidence::Within { radius }
+        },
         is_irreducible: certificate.is_minimal,
         total_violation: 0.0,
     }))

@@ -27,11 +27,16 @@ pub(super) fn follow(
     let structure = search.structure;
     let shift = difference(last, &origin);
     let distance = search.units.length(&shift);
-    let moving = |(&d, size): (&f64, &f64)| if d.abs() > STILL_SHARE * distance * size { d } else { 0.0 };
-    let movements = movements(structure, &shift.iter().zip(&search.units.variables).map(moving).collect::<Vec<_>>());
+    let moving =
+        |(&d, size): (&f64, &f64)| if d.abs() > STILL_SHARE * distance * size { d } else { 0.0 };
+    let movements = movements(
+        structure,
+        &shift.iter().zip(&search.units.variables).map(moving).collect::<Vec<_>>(),
+    );
     let ray = Ray { origin, movements, is_proved: false };
     // A linear program that is unbounded has a ray that can be proved.
-    let is_linear = structure.is_quadratic_program && structure.hessian.as_ref().is_some_and(|h| h.entries.is_empty());
+    let is_linear = structure.is_quadratic_program
+        && structure.hessian.as_ref().is_some_and(|h| h.entries.is_empty());
     if is_linear {
         return Ok(None);
     } else if holds_up(search, &ray, (REACH * distance).max(DIVERGENCE))? {
@@ -70,7 +75,8 @@ pub(super) fn holds_up(search: &mut Search, ray: &Ray, reach: f64) -> Result<boo
     let (mut previous, mut is_improving) = (None, false);
     let distances = std::iter::successors(Some(1.0), |distance| Some(STRIDE * distance));
     for distance in [0.0].into_iter().chain(distances.take_while(|&distance| distance < reach)) {
-        let x: Vec<_> = ray.origin.iter().zip(&direction).map(|(x, d)| x + distance * unit * d).collect();
+        let x: Vec<_> =
+            ray.origin.iter().zip(&direction).map(|(x, d)| x + distance * unit * d).collect();
         if search.is_late() {
             return Ok(false);
         }

@@ -64,6 +64,7 @@ impl<'a> Elastic<'a> {
             variables: units.variables.iter().copied().chain(sizes).collect(),
             rows: rows.iter().map(|&i| units.rows[i]).collect(),
             objective: max_norm(rows.iter().map(|&i| weight(i) * units.rows[i])),
+            row_data: rows.iter().map(|&i| units.row_data[i]).collect(),
             origin: start,
             first_value: f64::INFINITY,
         });
@@ -109,7 +110,8 @@ impl Problem for Elastic<'_> {
         let mut jacobian: Vec<_> =
             self.entries.iter().map(|&(place, at)| (place, original.jacobian[at].1)).collect();
         // A variable that none of the rows holds stays where it is.
-        let mut variables: Vec<_> = self.units.origin[..n].iter().map(|&x| Bounds::from(x)).collect();
+        let mut variables: Vec<_> =
+            self.units.origin[..n].iter().map(|&x| Bounds::from(x)).collect();
         jacobian.iter().for_each(|&(_, j)| variables[j] = original.variables[j]);
         variables.resize(self.units.origin.len(), (0.0..).into());
         jacobian.extend(self.elastics.iter().enumerate().map(|(k, &(place, _))| (place, n + k)));
@@ -169,7 +171,12 @@ impl Problem for Elastic<'_> {
         self.problem.hessian(&x[..self.gradient.len()], 0.0, &self.values, values)
     }
 
-    fn derivative_errors(&mut self, x: &[f64], prices: &[f64], out: &mut [f64]) -> Result<(), UserError> {
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        prices: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), UserError> {
         let n = self.gradient.len();
         self.spread(prices);
         out[n..].fill(0.0);

@@ -37,16 +37,19 @@ impl Cone {
         }
         let Some(pivots) = self.eliminate(values, max_work) else { return Exactness::Unknown };
         for (pivot, rest) in pivots.iter().rev() {
-            exact_values[*pivot] = rest.iter().fold(RBig::ZERO, |sum, (&k, a)| sum - a * &exact_values[k]);
+            exact_values[*pivot] =
+                rest.iter().fold(RBig::ZERO, |sum, (&k, a)| sum - a * &exact_values[k]);
         }
         if self.holds_exactly(&mut exact_values) { Exactness::Proved } else { Exactness::Refuted }
     }
 
     /// Gives each equation's own unknown the value that makes it hold, and checks the signs and the gain.
     fn holds_exactly(&self, values: &mut [RBig]) -> bool {
-        for (&(own, coefficient), rest) in self.equations.iter().filter_map(|all| all.split_last()) {
+        for (&(own, coefficient), rest) in self.equations.iter().filter_map(|all| all.split_last())
+        {
             let terms = rest.iter().filter(|(k, _)| !values[*k].is_zero());
-            values[own] = terms.fold(RBig::ZERO, |sum, &(k, a)| sum - exact(a) * &values[k]) / exact(coefficient);
+            values[own] = terms.fold(RBig::ZERO, |sum, &(k, a)| sum - exact(a) * &values[k])
+                / exact(coefficient);
         }
         let mut gain = RBig::ZERO;
         for (value, rates) in values.iter().zip(&self.rates).filter(|(value, _)| !value.is_zero()) {
@@ -61,19 +64,27 @@ impl Cone {
     /// Gaussian elimination of the equations whose own unknown is zero, over the nonzeros of `values`.
     /// Each pivot plus the rest of its row is zero.
     fn eliminate(&self, values: &[f64], max_work: usize) -> Option<Vec<(usize, Row)>> {
-        let is_tight = |equation: &&Vec<(usize, f64)>| equation.last().is_some_and(|&(own, _)| values[own] == 0.0);
+        let is_tight = |equation: &&Vec<(usize, f64)>| {
+            equation.last().is_some_and(|&(own, _)| values[own] == 0.0)
+        };
         let nonzeros = |equation: &Vec<(usize, f64)>| -> Row {
-            equation.iter().filter(|&&(k, _)| values[k] != 0.0).map(|&(k, a)| (k, exact(a))).collect()
+            equation
+                .iter()
+                .filter(|&&(k, _)| values[k] != 0.0)
+                .map(|&(k, a)| (k, exact(a)))
+                .collect()
         };
         let mut rows: Vec<Row> = self.equations.iter().filter(is_tight).map(nonzeros).collect();
         rows.sort_by_key(BTreeMap::len);
 
-        let (mut pivots, mut places, mut work) = (Vec::<(usize, Row)>::new(), vec![None; values.len()], 0);
+        let (mut pivots, mut places, mut work) =
+            (Vec::<(usize, Row)>::new(), vec![None; values.len()], 0);
         for mut row in rows {
             while let Some(place) = row.keys().filter_map(|&k| places[k]).min() {
                 let (pivot, rest): &(usize, Row) = &pivots[place];
                 let factor = row.remove(pivot)?;
-                work += COST * (row.len() + rest.len()) * factor.denominator().as_words().len().pow(2);
+                work +=
+                    COST * (row.len() + rest.len()) * factor.denominator().as_words().len().pow(2);
                 for (&k, a) in rest {
                     *row.entry(k).or_default() -= &factor * a;
                 }

@@ -35,7 +35,11 @@ impl Expansion {
         let Evaluation { values, slopes: Slopes { gradient, jacobian }, .. } =
             Evaluation::new(problem, structure, &point)?;
         let mut rows = vec![Vec::new(); values.len()];
-        structure.jacobian.iter().zip(jacobian).for_each(|(&(i, j), slope)| rows[i].push((j, slope)));
+        structure
+            .jacobian
+            .iter()
+            .zip(jacobian)
+            .for_each(|(&(i, j), slope)| rows[i].push((j, slope)));
         rows.iter_mut().for_each(merge_repeats);
         let shifted = |((bounds, value), row): ((&Bounds, f64), &Equation)| {
             let (sum, size) = sum_and_size(row, &point);

@@ -43,7 +43,9 @@ pub(crate) fn is_open(run: &Solution) -> bool {
         // A low limit asks for a quick answer. Reaching a high one suggests there is no optimum.
         Status::IterationLimit => run.statistics().iterations >= MAX_SIDE_ITERATIONS,
         Status::Optimal | Status::ReducedAccuracy if run.units.distance(run.x()) > TOO_FAR => true,
-        Status::Optimal => absolute > TOLERANCE && is_suspect(absolute, relative),
+        Status::Optimal => {
+            is_suspect(absolute, relative) && (absolute > TOLERANCE || !run.units.are_ordinary())
+        }
         Status::ReducedAccuracy => is_suspect(absolute, relative),
         _ => false,
     }
@@ -62,7 +64,8 @@ pub(crate) fn examine(
     }
     let (structure, iterations) = (trusted_structure(problem), solution.statistics().iterations);
     let interrupt = Interrupt::new(observer, &solution, began);
-    let search = &mut Search::new(problem, &structure, &solution.units, settings, interrupt, iterations);
+    let search =
+        &mut Search::new(problem, &structure, &solution.units, settings, interrupt, iterations);
     let finding = investigate(search, solution.clone())?;
     Ok(if search.is_stopped() { Finding::Settled(solution.stopped()) } else { finding })
 }
@@ -82,8 +85,10 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
     let is_violated = run.kkt().relative.feasibility > TOLERANCE;
     let is_far = search.units.distance(run.x()) > FAR;
     let is_blocked = status == Status::Infeasible || status == Status::Failed && is_violated;
-    let may_diverge = status == Status::Unbounded || is_far
-        || !matches!(status, Status::Optimal | Status::ReducedAccuracy) && search.structure.is_quadratic_program;
+    let may_diverge = status == Status::Unbounded
+        || is_far
+        || !matches!(status, Status::Optimal | Status::ReducedAccuracy)
+            && search.structure.is_quadratic_program;
     if !(is_blocked || may_diverge) {
         return Ok(Finding::Settled(match conflict::among_linear_rows(search, run.x())? {
             Some((x, conflict)) => revised(search, run, &x, Some(Explanation::Conflict(conflict)))?,
@@ -92,17 +97,24 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
     }
 
     // Far out, rounding hides violations, so there the start is tried first.
-    let starts: [&[f64]; 2] = if is_far || !is_blocked { [&start, run.x()] } else { [run.x(), &start] };
+    let starts: [&[f64]; 2] =
+        if is_far || !is_blocked { [&start, run.x()] } else { [run.x(), &start] };
     let (origin, is_feasible) = match conflict::investigate(search, &starts)? {
         // Only a proof can overrule a run that was not blocked.
-        Feasibility::Infeasible(x, Conflict { evidence: Evidence::Local, .. }) if !is_blocked => (x, false),
+        Feasibility::Infeasible(x, Conflict { evidence: Evidence::Local, .. }) if !is_blocked => {
+            (x, false)
+        }
         Feasibility::Infeasible(x, conflict) => {
-            return revised(search, run, &x, Some(Explanation::Conflict(conflict))).map(Finding::Settled);
+            return revised(search, run, &x, Some(Explanation::Conflict(conflict)))
+                .map(Finding::Settled);
         }
         Feasibility::Unknown(x) => (x, false),
         Feasibility::Feasible(x) => (x, true),
     };
-    if is_feasible && may_diverge && let Some(ray) = flat_ray(search, &origin)? {
+    if is_feasible
+        && may_diverge
+        && let Some(ray) = flat_ray(search, &origin)?
+    {
         return revised(search, run, &origin, Some(Explanation::Ray(ray))).map(Finding::Settled);
     }
     Ok(if status == Status::Unbounded {
@@ -119,7 +131,9 @@ fn investigate(search: &mut Search, run: Solution) -> Result<Finding> {
 
 /// A ray from a feasible point, in a direction that nothing blocks or curves in.
 fn flat_ray(search: &mut Search, origin: &[f64]) -> Result<Option<Ray>> {
-    let Some((direction, is_proved)) = recession::improving_direction(search)? else { return Ok(None) };
+    let Some((direction, is_proved)) = recession::improving_direction(search)? else {
+        return Ok(None);
+    };
     let movements = divergence::movements(search.structure, &direction);
     let ray = Ray { origin: origin.to_vec(), movements, is_proved };
     let is_program = search.structure.is_quadratic_program;
@@ -127,9 +141,15 @@ fn flat_ray(search: &mut Search, origin: &[f64]) -> Result<Option<Ray>> {
 }
 
 /// The same run with this evidence and point. The solver's prices would mean nothing there.
-fn revised(search: &mut Search, run: Solution, x: &[f64], evidence: Option<Explanation>) -> Result<Solution> {
+fn revised(
+    search: &mut Search,
+    run: Solution,
+    x: &[f64],
+    evidence: Option<Explanation>,
+) -> Result<Solution> {
     let status = run.status().given(evidence.as_ref(), search.is_late());
-    let (report, structure) = (search.gauge(x)?.report(&vec![0.0; search.is_linear.len()]), search.structure.clone());
+    let (report, structure) =
+        (search.gauge(x)?.report(&vec![0.0; search.is_linear.len()]), search.structure.clone());
     let mut solution = Solution::new(status, report, *run.statistics(), structure, run.units);
     (solution.history, solution.explanation) = (run.history, evidence);
     Ok(solution)

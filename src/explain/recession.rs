@@ -24,9 +24,13 @@ impl Directions {
     fn of_program(search: &mut Search) -> Result<Option<Self>> {
         let structure = search.structure;
         let Some(pattern) = &structure.hessian else { return Ok(None) };
-        let Expansion { point, gradient, mut rows, .. } = Expansion::new(search.problem, structure)?;
+        let Expansion { point, gradient, mut rows, .. } =
+            Expansion::new(search.problem, structure)?;
         let (mut hessian, no_weights) = (vec![0.0; pattern.value_count()], vec![0.0; rows.len()]);
-        search.problem.hessian(&point, 1.0, &no_weights, &mut hessian).map_err(Error::Evaluation)?;
+        search
+            .problem
+            .hessian(&point, 1.0, &no_weights, &mut hessian)
+            .map_err(Error::Evaluation)?;
         let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
         rows.extend(flatness(pattern, &hessian, point.len()));
         limits.resize(rows.len(), 0.0.into());
@@ -36,13 +40,19 @@ impl Directions {
     /// From any problem's formulas.
     fn of_formulas(search: &mut Search) -> Option<Self> {
         let structure = search.structure;
-        let mut forms = Tape::of(search.problem, structure, &structure.variables)?.linear_forms()?;
+        let mut forms =
+            Tape::of(search.problem, structure, &structure.variables)?.linear_forms()?;
         let mut gradient = vec![0.0; structure.variables.len()];
         forms.functions.remove(0).into_iter().for_each(|(j, slope)| gradient[j] = slope);
         let mut limits: Vec<_> = structure.constraints.iter().map(receding).collect();
         limits.extend(forms.held.iter().map(|_| Bounds::from(0.0)));
         limits.extend(forms.fading.iter().map(|_| Bounds::from(..=0.0)));
-        Some(Self { gradient, rows: [forms.functions, forms.held, forms.fading].concat(), limits, extra: 0 })
+        Some(Self {
+            gradient,
+            rows: [forms.functions, forms.held, forms.fading].concat(),
+            limits,
+            extra: 0,
+        })
     }
 }
 
@@ -52,8 +62,11 @@ impl Directions {
 pub(super) fn improving_direction(search: &mut Search) -> Result<Option<(Vec<f64>, bool)>> {
     let (structure, units) = (search.structure, &search.units.variables);
     let is_program = structure.is_quadratic_program && search.has_only_linear_rows();
-    let directions = if is_program { Directions::of_program(search)? } else { Directions::of_formulas(search) };
-    let Some(Directions { gradient, mut rows, limits, extra }) = directions else { return Ok(None) };
+    let directions =
+        if is_program { Directions::of_program(search)? } else { Directions::of_formulas(search) };
+    let Some(Directions { gradient, mut rows, limits, extra }) = directions else {
+        return Ok(None);
+    };
     let mut signs: Vec<_> = structure.variables.iter().map(receding).collect();
     signs.resize(gradient.len() + extra, Bounds::FREE);
     if !is_finite(&gradient) || rows.iter().flatten().any(|entry| !entry.1.is_finite()) {
@@ -89,7 +102,12 @@ pub(super) fn improving_direction(search: &mut Search) -> Result<Option<(Vec<f64
         rates: signs.iter().chain(&limits).zip(costs).map(rates).collect(),
     };
     let ray = cone.certify(&rough, search.max_work());
-    Ok(ray.map(|ray| (ray.values.iter().zip(units).map(|(d, unit)| d * unit).collect(), is_program && ray.is_exact)))
+    Ok(ray.map(|ray| {
+        (
+            ray.values.iter().zip(units).map(|(d, unit)| d * unit).collect(),
+            is_program && ray.is_exact,
+        )
+    }))
 }
 
 /// The limits on a rate of change that can go on for ever within `bounds`.

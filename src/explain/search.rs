@@ -127,8 +127,15 @@ impl<'a> Search<'a> {
         }
         let is_linear = rows.iter().all(|&i| self.is_linear[i]);
         let (values, settings) = (attempt.values.clone(), self.side_settings(is_linear));
-        let mut elastic =
-            Elastic::new(self.problem, self.structure, self.units, rows, is_linear, &attempt.x, values);
+        let mut elastic = Elastic::new(
+            self.problem,
+            self.structure,
+            self.units,
+            rows,
+            is_linear,
+            &attempt.x,
+            values,
+        );
         if let Some(solution) =
             run(&mut elastic, settings, &mut self.interrupt, &mut self.iterations_left)?
         {
@@ -146,17 +153,28 @@ impl<'a> Search<'a> {
     pub fn assess(&mut self, rows: &[usize], x: Vec<f64>) -> Result<Attempt> {
         let gauge = self.gauge(&x)?;
         let (values, weights) = (gauge.evaluation.values.clone(), weights(self.units));
-        let (mut violation, mut total_violation, mut is_feasible, mut suspects) = (0.0, 0.0, true, Vec::new());
+        let (mut violation, mut total_violation, mut is_feasible, mut suspects) =
+            (0.0, 0.0, true, Vec::new());
         for &i in rows {
             let slack = self.structure.constraints[i].slack(values[i]);
             let excess = if values[i].is_nan() { f64::INFINITY } else { (-slack).max(0.0) };
-            (violation, total_violation) = (violation + weights(i) * excess, total_violation + excess);
+            (violation, total_violation) =
+                (violation + weights(i) * excess, total_violation + excess);
             let relative = gauge.violation(i);
             is_feasible &= relative <= TOLERANCE;
             suspects.extend(is_suspect(excess, relative).then_some(i));
         }
         let prices = vec![0.0; values.len() + x.len()];
-        Ok(Attempt { x, values, violation, total_violation, is_feasible, suspects, is_stationary: false, prices })
+        Ok(Attempt {
+            x,
+            values,
+            violation,
+            total_violation,
+            is_feasible,
+            suspects,
+            is_stationary: false,
+            prices,
+        })
     }
 
     /// `None` when nothing is left.

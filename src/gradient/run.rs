@@ -36,7 +36,13 @@ pub(crate) trait Iterate {
     fn move_to(&mut self, x: &[f64]) -> Result<()>;
 
     /// Shows `judge` the function that is being minimised.
-    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling>;
+    fn ask(
+        &mut self,
+        judge: &mut Judge,
+        x: &[f64],
+        stationarity: f64,
+        stop: Stop,
+    ) -> Result<Ruling>;
 
     /// Empty if there are none.
     fn bounds(&self) -> &[Bounds] {
@@ -105,15 +111,18 @@ pub(crate) fn run(
         let limit = monitor.limit(iterations).or(is_slow.then_some(Stop::Asked));
 
         // A long step can land on a plateau, which is flat without being a minimum.
-        let mut stop = if stationarity <= judge.goal.max(ERROR_MARGIN * error).min(TOLERANCE) && !has_risen {
-            best = now;
-            best_x.copy_from_slice(method.x());
-            Some(Stop::Converged)
-        } else if best.stationarity <= tol * first.stationarity.max(1.0) && iterations - best_at == MIN_IDLE.max(best_at) {
-            Some(Stop::Converged)
-        } else {
-            None
-        };
+        let mut stop =
+            if stationarity <= judge.goal.max(ERROR_MARGIN * error).min(TOLERANCE) && !has_risen {
+                best = now;
+                best_x.copy_from_slice(method.x());
+                Some(Stop::Converged)
+            } else if best.stationarity <= tol * first.stationarity.max(1.0)
+                && iterations - best_at == MIN_IDLE.max(best_at)
+            {
+                Some(Stop::Converged)
+            } else {
+                None
+            };
         let ruling = loop {
             if let Some(stop) = stop {
                 match method.ask(&mut judge, &best_x, best.stationarity, stop)? {

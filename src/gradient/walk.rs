@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use super::run::{Iterate, Progress};
 use super::sample::Sample;
 use super::{Batches, FiniteSum, Stepper};
+use crate::kkt::Stop;
 use crate::linalg::{is_finite, max_norm};
 use crate::unconstrained::{Judge, Oracle, Ruling, Smooth};
-use crate::kkt::Stop;
 use crate::{Error, Result, Statistics};
 
 /// A finite sum with the batches that it is dealt into.
@@ -115,13 +115,20 @@ impl Iterate for Walk<'_, '_> {
     }
 
     fn move_to(&mut self, x: &[f64]) -> Result<()> {
-        for own in [&mut self.shown.x, &mut self.walker.x].into_iter().chain(&mut self.walker.mean) {
+        for own in [&mut self.shown.x, &mut self.walker.x].into_iter().chain(&mut self.walker.mean)
+        {
             own.copy_from_slice(x);
         }
         self.shown.evaluate(&mut self.oracle).map(drop)
     }
 
-    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+    fn ask(
+        &mut self,
+        judge: &mut Judge,
+        x: &[f64],
+        stationarity: f64,
+        stop: Stop,
+    ) -> Result<Ruling> {
         judge.rule(&mut self.oracle, x, stationarity, stop)
     }
 

@@ -49,14 +49,22 @@ pub(crate) struct Active {
 
 /// The sides that the point lies on, at most one for each row. `is_kkt_point` says whether the
 /// report's multipliers are to be trusted.
-pub(crate) fn active_sides(local: &Linearization, report: &Report, is_kkt_point: bool) -> Vec<Active> {
+pub(crate) fn active_sides(
+    local: &Linearization,
+    report: &Report,
+    is_kkt_point: bool,
+) -> Vec<Active> {
     let sign = local.structure.sense.sign();
     let mut forces = Vec::with_capacity(local.rows().len());
     local.measure(&report.constraints.shadow_prices, |share| forces.push(share.force));
     let prices = report.constraints.shadow_prices.iter().chain(&report.variables.shadow_prices);
     // The relative move that reaches the side, and its multiplier's share of the terms that it joins.
     let weigh = |side: Side, price: f64| {
-        let distance = if side.slack > 0.0 { side.slack / local.reach(side.row).max(local.steepness(side.row)) } else { 0.0 };
+        let distance = if side.slack > 0.0 {
+            side.slack / local.reach(side.row).max(local.steepness(side.row))
+        } else {
+            0.0
+        };
         let multiplier = side.sign * sign * price;
         (side, multiplier, distance, if multiplier > 0.0 { forces[side.row] } else { 0.0 })
     };

@@ -83,11 +83,21 @@ pub(crate) enum Suggestion {
 
 impl Suggestion {
     /// Whether a search is called for.
-    pub(super) fn may_lead_on(&self, problem: &mut dyn Problem, gauge: &Gauge, report: &Report) -> Result<bool> {
+    pub(super) fn may_lead_on(
+        &self,
+        problem: &mut dyn Problem,
+        gauge: &Gauge,
+        report: &Report,
+    ) -> Result<bool> {
         let Self::Flattest(direction) = self else { return Ok(matches!(self, Self::None)) };
         let size = max_norm(direction.iter().enumerate().map(|(j, change)| change / gauge.unit(j)));
-        let slopes = gauge.evaluation.slopes.of_lagrangian(gauge.structure, &report.constraints.shadow_prices);
-        for length in SCREENING.map(|length| length / size).into_iter().filter(|length| length.is_finite()) {
+        let slopes = gauge
+            .evaluation
+            .slopes
+            .of_lagrangian(gauge.structure, &report.constraints.shadow_prices);
+        for length in
+            SCREENING.map(|length| length / size).into_iter().filter(|length| length.is_finite())
+        {
             let mut x = gauge.x.clone();
             add_scaled(&mut x, length, direction);
             let x = gauge.structure.within_bounds(&x);
@@ -138,7 +148,9 @@ pub(super) fn search(
         }
     }
     let share = TOLERANCE + noise;
-    let size = (FLOOR_SHARE * report.objective.abs().min(report.objective_size)).max(local.scales.tail).max(local.scales.least.min(report.objective.abs()));
+    let size = (FLOOR_SHARE * report.objective.abs().min(report.objective_size))
+        .max(local.scales.tail)
+        .max(local.scales.least.min(report.objective.abs()));
     let gap = report.relative_gap * report.objective_size;
     let of_value = (share * report.objective.abs()).max(gap).max(share * local.scales.tail);
     let is_zero = report.objective.abs() < share * share * local.scales.first;
@@ -161,15 +173,25 @@ pub(super) fn follow(
 }
 
 /// A better point than a feasible one that fails the first-order test.
-pub(super) fn descend(problem: &mut dyn Problem, local: &Linearization, tolerance: f64) -> Result<Option<Better>> {
+pub(super) fn descend(
+    problem: &mut dyn Problem,
+    local: &Linearization,
+    tolerance: f64,
+) -> Result<Option<Better>> {
     let active = active_sides(local, &multipliers::estimate(local, tolerance)?, false);
     let origin = Origin::new(local, &active, 0.0);
     let tangent = &mut origin.tangent(|active| active.is_strong)?;
-    let modes = Curvature::new(local, &origin.prices, 0.0).modes(problem, tangent, &origin.gradient, FLAT)?;
+    let modes = Curvature::new(local, &origin.prices, 0.0).modes(
+        problem,
+        tangent,
+        &origin.gradient,
+        FLAT,
+    )?;
     if let Some(better) = newton(problem, &origin, tangent, &modes, Worth::ANY)? {
         return Ok(Some(better));
     }
-    let steepest: Vec<f64> = origin.gradient.iter().zip(&tangent.weights).map(|(g, w)| -g * w * w).collect();
+    let steepest: Vec<f64> =
+        origin.gradient.iter().zip(&tangent.weights).map(|(g, w)| -g * w * w).collect();
     let direction = tangent.nearest(&steepest);
     backtrack(problem, &origin, tangent, &[], direction, 1.0, Worth::ANY)
 }
@@ -183,7 +205,8 @@ pub(super) fn restore(
     report: &Report,
     tolerance: f64,
 ) -> Result<Option<Better>> {
-    let (mut x, idle) = (structure.within_bounds(&report.variables.values), vec![0.0; structure.constraints.len()]);
+    let (mut x, idle) =
+        (structure.within_bounds(&report.variables.values), vec![0.0; structure.constraints.len()]);
     let (mut best, mut least) = (None, 0.5 * report.absolute.feasibility);
     let mut is_held = vec![false; idle.len() + x.len()];
     for _ in 0..RESTORATION_STEPS {
@@ -191,7 +214,12 @@ pub(super) fn restore(
         let Report { objective, absolute, relative, .. } = local.report(&idle);
         if absolute.feasibility < least && objective.is_finite() {
             least = absolute.feasibility;
-            best = Some(Better { x: x.clone(), objective, direction: Vec::new(), is_beyond_slope: false });
+            best = Some(Better {
+                x: x.clone(),
+                objective,
+                direction: Vec::new(),
+                is_beyond_slope: false,
+            });
         }
         if !(relative.feasibility > tolerance * tolerance && relative.feasibility.is_finite()) {
             break;
@@ -202,7 +230,10 @@ pub(super) fn restore(
         held.iter().for_each(|side| is_held[side.row] = true);
         let mut tangent = Tangent::new(&local, local.scales.sizes.clone(), held.into_iter())?;
         let changes: Vec<f64> = tangent.rows.iter().map(|side| -side.slack).collect();
-        let Some(step) = tangent.correction(&changes).filter(|step| max_norm(step).is_finite()) else { break };
+        let Some(step) = tangent.correction(&changes).filter(|step| max_norm(step).is_finite())
+        else {
+            break;
+        };
         x = local.moved(&step, 1.0);
         (0..x.len()).for_each(|j| is_held[idle.len() + j] |= x[j] != local.x[j] + step[j]);
     }
@@ -217,11 +248,18 @@ fn flat_probes(origin: &Origin, modes: &[Mode], firm: f64) -> Vec<Vec<f64>> {
     for _ in 0..flat.len().min(FLAT_PROBES) {
         let mut blend = vec![0.0; local.x.len()];
         for mode in &flat {
-            add_scaled(&mut blend, (random.f64() - 0.5) / local.length(&mode.direction), &mode.direction);
+            add_scaled(
+                &mut blend,
+                (random.f64() - 0.5) / local.length(&mode.direction),
+                &mode.direction,
+            );
         }
         let mut inwards = blend.clone();
         for Active { side, .. } in origin.active.iter().filter(|active| !active.is_strong) {
-            local.variable(side.row).into_iter().for_each(|j| inwards[j] = inwards[j].copysign(side.sign));
+            local
+                .variable(side.row)
+                .into_iter()
+                .for_each(|j| inwards[j] = inwards[j].copysign(side.sign));
         }
         probes.extend((inwards != blend).then_some(inwards));
         probes.push(blend);
@@ -253,24 +291,29 @@ fn newton(
     mut worth: Worth,
 ) -> Result<Option<Better>> {
     let least_curvature = modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min);
-    for damping in DAMPINGS.into_iter().filter(|&damping| damping == 0.0 || damping > least_curvature) {
+    for damping in
+        DAMPINGS.into_iter().filter(|&damping| damping == 0.0 || damping > least_curvature)
+    {
         let (mut step, mut promised) = (vec![0.0; origin.local.x.len()], 0.0);
         for Mode { direction, slope, curvature } in modes.iter().filter(|mode| mode.slope != 0.0) {
-            let amount = -slope / curvature.max(damping).max(slope.abs() * origin.local.length(direction));
+            let amount =
+                -slope / curvature.max(damping).max(slope.abs() * origin.local.length(direction));
             add_scaled(&mut step, amount, direction);
             promised -= amount * slope;
         }
         let length = origin.local.length(&step);
         // Beside a minimum of zero, every gain is a large share of the value.
-        if damping == 0.0 && length < NEARBY && promised > VANISHING * origin.local.evaluation.objective.abs() {
+        if damping == 0.0
+            && length < NEARBY
+            && promised > VANISHING * origin.local.evaluation.objective.abs()
+        {
             worth.of_value = f64::INFINITY;
         }
         let is_long = length * length > worth.share / 4.0 && promised > worth.share * worth.size;
         if !(is_long || promised > worth.of_value) {
             break;
         }
-        if let Some(better) = backtrack(problem, origin, tangent, modes, step, length, worth)?
-        {
+        if let Some(better) = backtrack(problem, origin, tangent, modes, step, length, worth)? {
             return Ok(Some(better));
         }
     }
@@ -293,15 +336,16 @@ fn backtrack(
         (rise, back) = (origin.rise(problem, &path.direction, back)?, BACKTRACK * back);
     }
     let needed = worth.share * worth.size.max(rise.min(origin.local.scales.total));
-    let objective = origin.local.evaluation.objective;
     for _ in 0..MAX_BACKTRACKS {
         if let Some(stride) = path.stride_in_valley(problem, length, modes)? {
-        if crate::units::knob("SHOW", 0.0) > 0.0 { eprintln!("len {length:.1e} gain {:.1e} plain {:.1e} promised {:.1e} needed {needed:.1e} f {objective:.1e} rise {rise:.1e} total {:.1e}", stride.gain, stride.plain_gain, stride.promised, origin.local.scales.total); }
             // Rounding inside the objective would not match the slope's promise.
-            let is_as_promised = (BACKTRACK * stride.promised..=stride.promised / BACKTRACK).contains(&stride.plain_gain);
+            let is_as_promised = (BACKTRACK * stride.promised..=stride.promised / BACKTRACK)
+                .contains(&stride.plain_gain);
             if stride.gain > needed || is_as_promised && stride.plain_gain > worth.of_value {
                 return path.extend(problem, stride, length, false).map(Some);
-            } else if stride.promised <= needed.min(worth.of_value) || stride.plain_gain > stride.promised * BACKTRACK {
+            } else if stride.promised <= needed.min(worth.of_value)
+                || stride.plain_gain > stride.promised * BACKTRACK
+            {
                 break;
             }
         }

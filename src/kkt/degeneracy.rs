@@ -21,7 +21,8 @@ pub(super) fn are_unsettled(gauge: &Gauge, report: &Report) -> bool {
     let entries = gauge.structure.jacobian.iter().zip(&scales.bends.jacobian);
     let bends = entries.map(|(&(i, j), bend)| prices[i].abs() * bend * gauge.unit(j));
     let swelling = bends.fold(0.0, f64::max) / report.objective_size;
-    let rounding: f64 = prices.iter().zip(&scales.row_noise).map(|(price, noise)| price.abs() * noise).sum();
+    let rounding: f64 =
+        prices.iter().zip(&scales.row_noise).map(|(price, noise)| price.abs() * noise).sum();
     let gap = report.relative_gap + rounding / report.objective_size + ROUNDING;
     swelling > SWOLLEN && swelling * gap > UNSETTLED
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::status::gap_limit;
 use super::{
-    Activity, Better, Check, Finding, MultiplierSource, Residuals, SecondOrder, TOLERANCE,
-    Verdict, Verification,
+    Activity, Better, Check, Finding, MultiplierSource, Residuals, SecondOrder, TOLERANCE, Verdict,
+    Verification,
 };
 use crate::Sense;
 use crate::report::{printable, write_table};
@@ -53,9 +53,13 @@ impl fmt::Display for Verification {
 
 impl Verification {
     fn write_better(&self, f: &mut fmt::Formatter<'_>, better: &Better) -> fmt::Result {
-        let kind = if self.verdict == Verdict::Infeasible { "is nearer to feasible" } else { "is better" };
-        let moved: Vec<_> = self.variables.iter().filter(|row| better.x[row.index] != row.value).collect();
-        let values = moved.iter().map(|row| format!("`{}` = {:.9e}", printable(&row.name), better.x[row.index]));
+        let kind =
+            if self.verdict == Verdict::Infeasible { "is nearer to feasible" } else { "is better" };
+        let moved: Vec<_> =
+            self.variables.iter().filter(|row| better.x[row.index] != row.value).collect();
+        let values = moved
+            .iter()
+            .map(|row| format!("`{}` = {:.9e}", printable(&row.name), better.x[row.index]));
         let values = listed(f, values, ", ");
         writeln!(f, "This point {kind}, with objective {:.9e}: {values}", better.objective)
     }
@@ -66,7 +70,8 @@ impl Verification {
         let residuals =
             by_condition(&report.absolute).into_iter().zip(by_condition(&report.relative));
         let named = CONDITIONS.into_iter().zip(residuals).map(|row| (row, self.tolerance));
-        let named = named.chain([(("local gap", (gap, report.relative_gap)), gap_limit(self.tolerance))]);
+        let named =
+            named.chain([(("local gap", (gap, report.relative_gap)), gap_limit(self.tolerance))]);
         let rows = named.map(|((name, (absolute, scaled)), limit)| {
             let outcome = if scaled <= limit { Check::Holds } else { Check::Fails };
             let sizes = [absolute, scaled, limit].map(residual);

@@ -131,18 +131,25 @@ impl Faces {
         let mut sizes: Vec<f64> =
             first.iter().zip(second).map(|(a, b)| max_norm([*a, b])).collect();
         // Each of the Hessian's directions is as large as the largest term of its definition.
-        let (first_direction, directions) = (self.variables.len(), self.unknowns - self.variables.len());
+        let (first_direction, directions) =
+            (self.variables.len(), self.unknowns - self.variables.len());
         for k in 0..directions {
-            let terms = self.pattern.row_values(self.unknowns + k, &sizes).filter(|&(j, _)| j < first_direction);
+            let terms = self
+                .pattern
+                .row_values(self.unknowns + k, &sizes)
+                .filter(|&(j, _)| j < first_direction);
             let size = max_norm(terms.map(|(j, slope)| slope * self.units[j]));
             self.units[first_direction + k] = if size.is_normal() { size } else { 1.0 };
         }
         self.scales[..self.unknowns].copy_from_slice(&self.units);
-        let natural = |row: usize| max_norm(self.pattern.row_values(row, &sizes).map(|(j, v)| v * self.units[j]));
+        let natural = |row: usize| {
+            max_norm(self.pattern.row_values(row, &sizes).map(|(j, v)| v * self.units[j]))
+        };
         let size = max_norm((0..self.unknowns).map(|k| natural(k) * self.units[k])).max(least_size);
         self.size = if size.is_normal() { size } else { 1.0 };
         for row in self.unknowns..self.scales.len() {
-            self.scales[row] = Some(natural(row).recip()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+            self.scales[row] =
+                Some(natural(row).recip()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
         }
         sizes[self.curved()].iter_mut().for_each(|value| *value /= self.size);
         let entries = self.pattern.entries().zip(&sizes);

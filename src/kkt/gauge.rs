@@ -1,8 +1,8 @@
 //! The first-order conditions at one point, each component against its own terms.
 
-use super::{REDUCED_TOLERANCE, TOLERANCE};
 use super::residuals::{Priced, Report, Residuals, Share, claimed_bound, raise};
 use super::scales::{ROUNDING, Scales};
+use super::{REDUCED_TOLERANCE, TOLERANCE};
 use crate::evaluation::Evaluation;
 use crate::units::Units;
 use crate::{Bounds, Error, Problem, Result, Structure};
@@ -17,6 +17,9 @@ const BOUND_SHARE: f64 = 1e-2;
 const MAX_MULTIPLIER_ALLOWANCE: f64 = 1e3;
 /// A variable that changes every row by less than this share of its size is weakly coupled.
 const WEAK_COUPLING: f64 = 1e-5;
+/// An objective is as good as zero below this share of its size at the start, plus this many gaps.
+const ZERO: f64 = 1e-9;
+const GAPS: f64 = 100.0;
 /// A point's rounding excuses at most this share of a variable's terms, or of a row's size.
 const MAX_EXCUSE: f64 = 1e-3;
 
@@ -40,7 +43,12 @@ pub(super) struct Terms {
 }
 
 impl<'a> Gauge<'a> {
-    pub fn new(problem: &mut dyn Problem, structure: &'a Structure, units: &Units, x: &[f64]) -> Result<Self> {
+    pub fn new(
+        problem: &mut dyn Problem,
+        structure: &'a Structure,
+        units: &Units,
+        x: &[f64],
+    ) -> Result<Self> {
         let evaluation = Evaluation::new(problem, structure, x)?;
         let scales = Scales::new(problem, structure, units, x, &evaluation)?;
         Ok(Self { structure, x: x.to_vec(), evaluation, scales })
@@ -59,18 +67,26 @@ impl<'a> Gauge<'a> {
 
     /// What the sum of all the gaps is measured against.
     pub(super) fn gap_scale(&self) -> f64 {
-        self.evaluation.objective.abs().max(self.scales.largest).min(self.scales.total).max(self.scales.least)
+        self.evaluation
+            .objective
+            .abs()
+            .max(self.scales.largest)
+            .min(self.scales.total)
+            .max(self.scales.least)
     }
 
     /// Whether a move of each variable by its size changes the Lagrangian, to first order, by a small
     /// share of the objective's value, unless that is as good as zero. A narrow valley's walls can make
     /// any slope small beside its own terms.
     pub fn is_level(&self, report: &Report) -> bool {
-        let slopes = self.evaluation.slopes.of_lagrangian(self.structure, &report.constraints.shadow_prices);
+        let slopes =
+            self.evaluation.slopes.of_lagrangian(self.structure, &report.constraints.shadow_prices);
         let free = (0..slopes.len()).filter(|&j| report.variables.shadow_prices[j] == 0.0);
         let change: f64 = free.map(|j| (slopes[j] * self.unit(j)).abs()).sum();
         let value = report.objective.abs();
-        change <= REDUCED_TOLERANCE * value || value <= TOLERANCE * self.scales.first
+        change <= REDUCED_TOLERANCE * value
+            || value
+                <= ZERO * self.scales.first + GAPS * report.relative_gap * report.objective_size
     }
 
     /// A constraint's relative violation, as a report has it.
@@ -82,7 +98,10 @@ impl<'a> Gauge<'a> {
     pub fn may_be_feasible(&self) -> bool {
         let mut rows = self.structure.constraints.iter().zip(&self.evaluation.values).enumerate();
         rows.all(|(i, (bounds, &value))| {
-            !self.structure.is_limited(i) || value.is_finite() && -bounds.slack(value) <= TOLERANCE * self.scales.rows[i] + self.scales.row_noise[i]
+            !self.structure.is_limited(i)
+                || value.is_finite()
+                    && -bounds.slack(value)
+                        <= TOLERANCE * self.scales.rows[i] + self.scales.row_noise[i]
         })
     }
 
@@ -90,14 +109,23 @@ impl<'a> Gauge<'a> {
     fn row_share(&self, row: usize, price: f64, force: f64) -> Share {
         let size = self.scales.rows[row];
         let noise = self.scales.row_noise[row].min(MAX_EXCUSE * size);
-        Share::new(self.structure.constraints[row], self.evaluation.values[row], price, (size, noise), force)
+        Share::new(
+            self.structure.constraints[row],
+            self.evaluation.values[row],
+            price,
+            (size, noise),
+            force,
+        )
     }
 
     pub(super) fn terms(&self, shadow_prices: &[f64]) -> Vec<Terms> {
-        let (Scales { sizes, bends, effects, largest, typical, .. }, slopes) = (&self.scales, &self.evaluation.slopes);
+        let (Scales { sizes, bends, effects, largest, typical, .. }, slopes) =
+            (&self.scales, &self.evaluation.slopes);
         // Until it is set, `scale` is the largest share of a row's size that the variable's own changes.
         let mut terms = vec![Terms { scale: 0.0, bend: 0.0, slopes: 0.0 }; self.x.len()];
-        for (k, (&(i, j), slope)) in self.structure.jacobian.iter().zip(&slopes.jacobian).enumerate() {
+        for (k, (&(i, j), slope)) in
+            self.structure.jacobian.iter().zip(&slopes.jacobian).enumerate()
+        {
             terms[j].scale = terms[j].scale.max(slope.abs() * sizes[j] / self.scales.rows[i]);
             if shadow_prices[i] != 0.0 {
                 terms[j].slopes += (shadow_prices[i] * slope).abs();
@@ -105,11 +133,16 @@ impl<'a> Gauge<'a> {
             }
         }
         for (j, own) in terms.iter_mut().enumerate() {
-            let of_rows = ((own.slopes + own.bend) * sizes[j]).min(MAX_MULTIPLIER_ALLOWANCE * largest);
+            let of_rows =
+                ((own.slopes + own.bend) * sizes[j]).min(MAX_MULTIPLIER_ALLOWANCE * largest);
             // A variable that the objective does not involve may have only the noise of idle multipliers.
             // It bears that only as far as its size matters to some row, since a size can be far too small.
             let share = if own.scale > 0.0 { (own.scale / WEAK_COUPLING).min(1.0) } else { 1.0 };
-            let least = if effects[j] > 0.0 { self.scales.least } else { share * typical.max(self.scales.least) };
+            let least = if effects[j] > 0.0 {
+                self.scales.least
+            } else {
+                share * typical.max(self.scales.least)
+            };
             *own = Terms {
                 scale: (effects[j] + of_rows).max(least),
                 bend: (own.bend + bends.gradient[j]) * sizes[j],
@@ -121,7 +154,11 @@ impl<'a> Gauge<'a> {
 
     /// The largest error of approximate derivatives in a slope of the Lagrangian, relative to its terms.
     /// What a bound's multiplier takes up does not count.
-    pub(super) fn derivative_error(&self, problem: &mut dyn Problem, report: &Report) -> Result<f64> {
+    pub(super) fn derivative_error(
+        &self,
+        problem: &mut dyn Problem,
+        report: &Report,
+    ) -> Result<f64> {
         let (mut errors, prices) = (vec![0.0; self.x.len()], &report.constraints.shadow_prices);
         problem.derivative_errors(&self.x, prices, &mut errors).map_err(Error::Evaluation)?;
         if errors.iter().all(|&error| error == 0.0) {
@@ -154,7 +191,8 @@ impl<'a> Gauge<'a> {
         let mut forces = vec![0.0f64; shadow_prices.len()];
         for (&(i, j), slope) in structure.jacobian.iter().zip(&evaluation.slopes.jacobian) {
             if shadow_prices[i] != 0.0 && structure.is_free(j) {
-                forces[i] = forces[i].max((shadow_prices[i] * slope).abs() * scales.sizes[j] / terms[j].scale);
+                forces[i] = forces[i]
+                    .max((shadow_prices[i] * slope).abs() * scales.sizes[j] / terms[j].scale);
             }
         }
         for (i, (price, force)) in shadow_prices.iter().zip(forces).enumerate() {
@@ -174,7 +212,10 @@ impl<'a> Gauge<'a> {
             lagrangian: objective - sign * gap,
             relative_gap: if is_defined { total_gap / objective_size } else { f64::INFINITY },
             objective_size,
-            constraints: Priced { values: evaluation.values.clone(), shadow_prices: shadow_prices.to_vec() },
+            constraints: Priced {
+                values: evaluation.values.clone(),
+                shadow_prices: shadow_prices.to_vec(),
+            },
             variables: Priced { values: x.clone(), shadow_prices: bound_prices },
         }
     }
@@ -182,18 +223,29 @@ impl<'a> Gauge<'a> {
     /// `slope` is the Lagrangian's. It is left as the shadow price of the variable's bounds.
     #[inline]
     fn variable_share(&self, j: usize, slope: &mut f64, terms: Terms) -> Share {
-        let (bounds, value, size): (Bounds, _, _) = (self.structure.variables[j], self.x[j], self.unit(j));
+        let (bounds, value, size): (Bounds, _, _) =
+            (self.structure.variables[j], self.x[j], self.unit(j));
         let (price, noise) = (self.structure.sense.sign() * *slope, ROUNDING * value.abs());
         if bounds.is_equality() {
             // Differences cannot reach a fixed variable's multiplier, and no condition needs it.
             let size = if bounds.lower == 0.0 { size } else { bounds.lower.abs() };
-            return Share::new(bounds, value, if price.is_nan() { 0.0 } else { price }, (size, noise), 0.0);
+            return Share::new(
+                bounds,
+                value,
+                if price.is_nan() { 0.0 } else { price },
+                (size, noise),
+                0.0,
+            );
         }
         let rounding = ROUNDING * terms.slopes + terms.bend * noise / size;
         let excess = price.abs() * size - rounding.min(MAX_EXCUSE * terms.scale);
         let excess = if excess < 0.0 { 0.0 } else { excess };
-        let distance = claimed_bound(bounds, price).map_or(f64::INFINITY, |bound| (value - bound).abs() / size);
-        if price.is_nan() || !(distance <= NEAR_BOUND || distance <= 1.0 && self.is_interior_noise(excess * distance)) {
+        let distance = claimed_bound(bounds, price)
+            .map_or(f64::INFINITY, |bound| (value - bound).abs() / size);
+        if price.is_nan()
+            || !(distance <= NEAR_BOUND
+                || distance <= 1.0 && self.is_interior_noise(excess * distance))
+        {
             let mut share = Share::new(bounds, value, 0.0, (size, noise), 0.0);
             raise(&mut share.absolute.stationarity, std::mem::take(slope).abs());
             raise(&mut share.relative.stationarity, excess / terms.scale);
@@ -201,7 +253,8 @@ impl<'a> Gauge<'a> {
         }
         let is_stopped = distance * terms.bend < excess;
         let least = if is_stopped { self.bound_floor() } else { 0.0 };
-        let mut share = Share::new(bounds, value, price, (size, noise), excess / terms.scale.max(least));
+        let mut share =
+            Share::new(bounds, value, price, (size, noise), excess / terms.scale.max(least));
         share.force = excess / terms.scale;
         share
     }

@@ -6,9 +6,9 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use super::Gauge;
+use crate::Bounds;
 use crate::linalg::max_norm;
 use crate::sparse::Pattern;
-use crate::Bounds;
 
 /// A constraint, or the bounds of a variable, by name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -59,7 +59,11 @@ impl<'a> Deref for Linearization<'a> {
 impl<'a> Linearization<'a> {
     pub fn new(gauge: Gauge<'a>) -> Self {
         let (structure, n, m) = (gauge.structure, gauge.x.len(), gauge.structure.constraints.len());
-        let of_rows = structure.jacobian.iter().copied().zip(gauge.evaluation.slopes.jacobian.iter().copied());
+        let of_rows = structure
+            .jacobian
+            .iter()
+            .copied()
+            .zip(gauge.evaluation.slopes.jacobian.iter().copied());
         let entries = of_rows.chain((0..n).map(|j| ((m + j, j), 1.0)));
         let free = entries.filter(|&((_, j), _)| structure.is_free(j));
         let (pattern, positions) =
@@ -135,7 +139,9 @@ impl<'a> Linearization<'a> {
     pub fn objective_gradient(&self) -> Vec<f64> {
         let sign = self.structure.sense.sign();
         let slopes = self.evaluation.slopes.gradient.iter().enumerate();
-        slopes.map(|(j, slope)| if self.structure.is_free(j) { sign * slope } else { 0.0 }).collect()
+        slopes
+            .map(|(j, slope)| if self.structure.is_free(j) { sign * slope } else { 0.0 })
+            .collect()
     }
 
     /// `x + length · direction`, kept inside the bounds. Variables that do not move stay as they are.

@@ -60,6 +60,6 @@ pub use residuals::{GAP_TOLERANCE, Report, Residuals, TOLERANCE, check};
 pub(crate) use residuals::{Priced, claimed_bound, multiplier};
 pub(crate) use scales::ROUNDING;
 pub use second_order::SecondOrder;
-pub(crate) use status::{Examination, REDUCED_TOLERANCE, Stop};
+pub(crate) use status::{Examination, MAX_ESCAPES, REDUCED_TOLERANCE, Stop};
 pub use verdict::Verdict;
 pub use verification::{Finding, MultiplierSource, Verification, verify, verify_within};

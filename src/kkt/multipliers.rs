@@ -9,8 +9,8 @@ use super::degeneracy::are_unsettled;
 use super::gauge::NEAR_BOUND;
 use super::linearization::{Linearization, Side};
 use super::normals::{LeastSquares, Normals, RELEASED};
-use crate::linalg::{add_scaled, dot, max_norm};
 use crate::Result;
+use crate::linalg::{add_scaled, dot, max_norm};
 
 /// A constraint further away than this relative move is too slack to carry a multiplier.
 const NEAR_CONSTRAINT: f64 = 0.1;
@@ -36,7 +36,8 @@ pub(crate) fn estimate(local: &Linearization, tolerance: f64) -> Result<Report> 
     }
     // The test weighs each slope by its own terms, which are known only now.
     let terms = local.terms(&first.constraints.shadow_prices);
-    let weights: Vec<f64> = terms.iter().enumerate().map(|(j, own)| local.unit(j) / own.scale).collect();
+    let weights: Vec<f64> =
+        terms.iter().enumerate().map(|(j, own)| local.unit(j) / own.scale).collect();
     let second = local.report(&fit(local, &weights, MIN_DAMPING, tolerance)?);
     Ok(if second.passes(tolerance) || second.error() < first.error() { second } else { first })
 }
@@ -48,11 +49,17 @@ pub(super) fn settled(local: &Linearization, tolerance: f64) -> Result<Option<Re
 }
 
 /// Each constraint's shadow price, fitted with these `weights` on the variables' slopes.
-fn fit(local: &Linearization, weights: &[f64], least_damping: f64, tolerance: f64) -> Result<Vec<f64>> {
+fn fit(
+    local: &Linearization,
+    weights: &[f64],
+    least_damping: f64,
+    tolerance: f64,
+) -> Result<Vec<f64>> {
     let zeros = vec![0.0; local.structure.constraints.len()];
     let is_near = |side: &Side| {
         let limit = if local.variable(side.row).is_some() { NEAR_BOUND } else { NEAR_CONSTRAINT };
-        local.steepness(side.row).is_normal() && (side.is_equality || side.slack <= limit * local.reach(side.row))
+        local.steepness(side.row).is_normal()
+            && (side.is_equality || side.slack <= limit * local.reach(side.row))
     };
     let sides: Vec<Side> = local.rows().flat_map(|row| local.sides(row)).filter(is_near).collect();
     let mut target = local.objective_gradient();

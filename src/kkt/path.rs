@@ -59,7 +59,9 @@ impl<'a> Origin<'a> {
     /// The moves that keep the sides which `is_held`, in units in which each variable's terms are 1.
     pub fn tangent(&self, is_held: impl Fn(&Active) -> bool) -> Result<Tangent> {
         let local = self.local;
-        let weight = |j: usize| if local.structure.is_free(j) { local.unit(j) / self.scales[j].sqrt() } else { 0.0 };
+        let weight = |j: usize| {
+            if local.structure.is_free(j) { local.unit(j) / self.scales[j].sqrt() } else { 0.0 }
+        };
         let held = self.active.iter().filter(|active| is_held(active)).map(|active| active.side);
         Tangent::new(local, (0..local.x.len()).map(weight).collect(), held)
     }
@@ -78,7 +80,8 @@ impl<'a> Origin<'a> {
 
 /// The minimised Lagrangian's gradient, with zero for what is fixed or undefined.
 fn minimised_gradient(local: &Linearization, slopes: &Slopes, prices: &[f64]) -> Vec<f64> {
-    let (mut gradient, sign) = (slopes.of_lagrangian(local.structure, prices), local.structure.sense.sign());
+    let (mut gradient, sign) =
+        (slopes.of_lagrangian(local.structure, prices), local.structure.sense.sign());
     for (j, slope) in gradient.iter_mut().enumerate() {
         *slope = if local.structure.is_free(j) && slope.is_finite() { sign * *slope } else { 0.0 };
     }
@@ -94,7 +97,8 @@ pub(super) fn lagrangian_rise(
 ) -> Result<f64> {
     let (objective, mut values) = evaluation::values(problem, gauge.structure, x)?;
     add_scaled(&mut values, -1.0, &gauge.evaluation.values);
-    let priced: f64 = prices.iter().zip(values).filter(|(y, _)| **y != 0.0).map(|(y, c)| y * c).sum();
+    let priced: f64 =
+        prices.iter().zip(values).filter(|(y, _)| **y != 0.0).map(|(y, c)| y * c).sum();
     Ok(gauge.structure.sense.sign() * (objective - gauge.evaluation.objective - priced))
 }
 
@@ -110,7 +114,11 @@ pub(super) struct Path<'a> {
 
 impl<'a> Path<'a> {
     /// `None` if nothing is left of the direction once it keeps the constraints.
-    pub fn new(origin: &'a Origin<'a>, shared: &'a mut Tangent, mut direction: Vec<f64>) -> Result<Option<Self>> {
+    pub fn new(
+        origin: &'a Origin<'a>,
+        shared: &'a mut Tangent,
+        mut direction: Vec<f64>,
+    ) -> Result<Option<Self>> {
         let rescale = |direction: &mut [f64]| {
             let length = origin.local.length(direction);
             direction.iter_mut().for_each(|change| *change /= length);
@@ -136,11 +144,23 @@ impl<'a> Path<'a> {
     }
 
     /// The same but, if that climbs the side of a curved valley, moved back down along the steep `modes`.
-    pub fn stride_in_valley(&mut self, problem: &mut dyn Problem, length: f64, modes: &[Mode]) -> Result<Option<Stride>> {
+    pub fn stride_in_valley(
+        &mut self,
+        problem: &mut dyn Problem,
+        length: f64,
+        modes: &[Mode],
+    ) -> Result<Option<Stride>> {
         let (local, mut best) = (self.origin.local, self.stride(problem, length)?);
         for _ in 0..if modes.len() > 1 { CORRECTIONS } else { 0 } {
-            let Some(last) = best.as_ref().filter(|last| last.plain_gain < last.promised / CLEAR) else { break };
-            let gradient = minimised_gradient(local, &Slopes::new(problem, local.structure, &last.x)?, &self.origin.prices);
+            let Some(last) = best.as_ref().filter(|last| last.plain_gain < last.promised / CLEAR)
+            else {
+                break;
+            };
+            let gradient = minimised_gradient(
+                local,
+                &Slopes::new(problem, local.structure, &last.x)?,
+                &self.origin.prices,
+            );
             let mut x = last.x.clone();
             for Mode { direction, curvature, .. } in modes {
                 let amount = -dot(direction, &gradient) / curvature;
@@ -149,7 +169,9 @@ impl<'a> Path<'a> {
                 }
             }
             match self.land(problem, local.structure.within_bounds(&x), length)? {
-                Some(lower) if lower.plain_gain > last.plain_gain => best = Some(Stride { promised: last.promised, ..lower }),
+                Some(lower) if lower.plain_gain > last.plain_gain => {
+                    best = Some(Stride { promised: last.promised, ..lower })
+                }
                 _ => break,
             }
         }
@@ -157,7 +179,12 @@ impl<'a> Path<'a> {
     }
 
     /// Bends `x`, which is `length` away, back to the constraints and measures it.
-    fn land(&mut self, problem: &mut dyn Problem, mut x: Vec<f64>, length: f64) -> Result<Option<Stride>> {
+    fn land(
+        &mut self,
+        problem: &mut dyn Problem,
+        mut x: Vec<f64>,
+        length: f64,
+    ) -> Result<Option<Stride>> {
         let (Origin { local, prices, gradient, scales, noise, .. }, tangent) =
             (self.origin, self.own.as_mut().unwrap_or(self.shared));
         let (here, sign) = (&local.evaluation, local.structure.sense.sign());
@@ -166,7 +193,9 @@ impl<'a> Path<'a> {
         for _ in 0..CORRECTIONS {
             let drift = |side: &Side| side.sign * (here.values[side.row] - values[side.row]);
             let drifts: Vec<f64> = tangent.rows.iter().map(drift).collect();
-            let worst = max_norm(tangent.rows.iter().zip(&drifts).map(|(side, d)| d / local.reach(side.row)));
+            let worst = max_norm(
+                tangent.rows.iter().zip(&drifts).map(|(side, d)| d / local.reach(side.row)),
+            );
             if !(worst > f64::EPSILON && worst < std::mem::replace(&mut last_drift, worst)) {
                 break;
             }
@@ -178,8 +207,11 @@ impl<'a> Path<'a> {
         let is_as_feasible = |(row, &value): (usize, &f64)| {
             let (bounds, before) = local.bounds_and_value(row);
             let reach = local.reach(row);
-            let allowance = (TOLERANCE * length * length + ROUNDING) * reach + local.scales.row_noise[row];
-            !local.structure.is_limited(row) || value.is_finite() && bounds.slack(value) >= bounds.slack(before).min(0.0) - allowance
+            let allowance =
+                (TOLERANCE * length * length + ROUNDING) * reach + local.scales.row_noise[row];
+            !local.structure.is_limited(row)
+                || value.is_finite()
+                    && bounds.slack(value) >= bounds.slack(before).min(0.0) - allowance
         };
         if objective.is_nan() || !values.iter().enumerate().all(is_as_feasible) {
             return Ok(None);
@@ -197,7 +229,8 @@ impl<'a> Path<'a> {
             *value = if price == 0.0 { 0.0 } else { before - *value };
         });
         let bought = (sign * dot(&values, prices)).max(0.0);
-        let plain_gain = sign * (here.objective - objective) - CLEAR * (ROUNDING * here.objective.abs() + bought);
+        let plain_gain = sign * (here.objective - objective)
+            - CLEAR * (ROUNDING * here.objective.abs() + bought);
         Ok(Some(Stride { x, objective, gain: plain_gain - CLEAR * doubt, plain_gain, promised }))
     }
 
@@ -207,12 +240,16 @@ impl<'a> Path<'a> {
         for length in LENGTHS {
             let stride = self.stride(problem, length)?;
             let is_lower = stride.as_ref().is_some_and(|stride| {
-                self.origin.local.structure.sense.sign() * (stride.objective - self.origin.local.evaluation.objective) <= 0.0
+                self.origin.local.structure.sense.sign()
+                    * (stride.objective - self.origin.local.evaluation.objective)
+                    <= 0.0
             });
             if let Some((found, length)) = longer.take().filter(|_| is_lower) {
                 return self.extend(problem, found, length, true).map(Some);
             }
-            longer = stride.filter(|stride| stride.gain > CLEAR * stride.promised.abs()).zip(Some(length));
+            longer = stride
+                .filter(|stride| stride.gain > CLEAR * stride.promised.abs())
+                .zip(Some(length));
         }
         Ok(None)
     }
@@ -228,10 +265,19 @@ impl<'a> Path<'a> {
         while 2.0 * length <= MAX_LENGTH {
             length *= 2.0;
             match self.stride(problem, length)? {
-                Some(further) if further.plain_gain > best.plain_gain && further.objective.is_finite() => best = further,
+                Some(further)
+                    if further.plain_gain > best.plain_gain && further.objective.is_finite() =>
+                {
+                    best = further
+                }
                 _ => break,
             }
         }
-        Ok(Better { x: best.x, objective: best.objective, direction: self.direction.clone(), is_beyond_slope })
+        Ok(Better {
+            x: best.x,
+            objective: best.objective,
+            direction: self.direction.clone(),
+            is_beyond_slope,
+        })
     }
 }

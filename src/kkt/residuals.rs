@@ -102,7 +102,13 @@ pub(super) struct Share {
 impl Share {
     /// `price` is for minimising. The value is measured against `size`, beyond its rounding `noise`.
     #[inline]
-    pub fn new(bounds: Bounds, value: f64, price: f64, (size, noise): (f64, f64), force: f64) -> Self {
+    pub fn new(
+        bounds: Bounds,
+        value: f64,
+        price: f64,
+        (size, noise): (f64, f64),
+        force: f64,
+    ) -> Self {
         let relative = |amount: f64| match amount.abs() - noise {
             ..=0.0 => 0.0,
             clear => clear / size,
@@ -119,7 +125,10 @@ impl Share {
 
         let Some(bound) = claimed_bound(bounds, price) else {
             raise(&mut share.absolute.dual_feasibility, price.abs());
-            raise(&mut share.relative.dual_feasibility, if price.is_finite() { force } else { price.abs() });
+            raise(
+                &mut share.relative.dual_feasibility,
+                if price.is_finite() { force } else { price.abs() },
+            );
             return share;
         };
         let slack = value - bound;

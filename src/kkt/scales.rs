@@ -18,11 +18,14 @@ const MAX_IMBALANCE: f64 = 30.0;
 pub(crate) const ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// A variable or a row's terms are tiny below this share of their natural size.
 const TINY: f64 = 1e-3;
-/// A row's constant below this share of its slopes is noise in the data.
+/// A linear row's constant below this share of its slopes is noise in the data.
 const DATA_NOISE: f64 = 1e-10;
 /// A variable's own terms count as at least this share of the objective's bulk, and
 /// the second of the objective's size at the start, since it may be flat at the end.
 const LEAST_SHARES: (f64, f64) = (1e-6, 1e-5);
+/// A row that no variable changes has no unit but the user's. Its size is at least this, so that a
+/// rounded zero in its data is no violation.
+const CONSTANT_ROW: f64 = 1e-8;
 /// Travel may raise a variable's effect by this factor, or to this multiple of the objective's change.
 const TRAVEL_ALLOWANCE: f64 = 16.0;
 /// A variable has run off once it is this many natural sizes from the start.
@@ -61,17 +64,18 @@ impl Scales {
         here: &Evaluation,
     ) -> Result<Self> {
         let travels = x.iter().zip(&units.origin).map(|(x, from)| x.abs().min((x - from).abs()));
-        let sizes: Vec<f64> = travels.zip(&units.variables).map(|(far, size)| size.max(far)).collect();
+        let sizes: Vec<f64> =
+            travels.zip(&units.variables).map(|(far, size)| size.max(far)).collect();
         let bends = bends(problem, structure, x, &sizes, &here.slopes)?;
         // Far along a flat direction, the steep ones beside it grow with the distance. So a variable's
         // travel counts only as far as the objective's own change bears it out.
         let change = TRAVEL_ALLOWANCE * (here.objective - units.first_value).abs();
-        let effect = |j: usize| match (here.slopes.gradient[j].abs() + bends.gradient[j]) * sizes[j] {
-            effect if structure.is_free(j) && effect.is_finite() => {
-                effect.min(change.max(TRAVEL_ALLOWANCE * effect * units.variables[j] / sizes[j]))
-            }
-            _ => 0.0,
-        };
+        let effect =
+            |j: usize| match (here.slopes.gradient[j].abs() + bends.gradient[j]) * sizes[j] {
+                effect if structure.is_free(j) && effect.is_finite() => effect
+                    .min(change.max(TRAVEL_ALLOWANCE * effect * units.variables[j] / sizes[j])),
+                _ => 0.0,
+            };
         let mut this = Self {
             effects: (0..x.len()).map(effect).collect(),
             sizes,
@@ -88,7 +92,8 @@ impl Scales {
         this.measure_rows(problem, structure, units, x, here)?;
         this.measure_tail(problem, structure, units, x, here)?;
 
-        let mut effects: Vec<f64> = this.effects.iter().copied().filter(|&effect| effect > 0.0).collect();
+        let mut effects: Vec<f64> =
+            this.effects.iter().copied().filter(|&effect| effect > 0.0).collect();
         if effects.is_empty() {
             effects.push(units.objective);
         }
@@ -124,7 +129,9 @@ impl Scales {
             travelled: f64,
         }
         let mut rows = vec![Sums::default(); here.values.len()];
-        for (k, (&(i, j), slope)) in structure.jacobian.iter().zip(&here.slopes.jacobian).enumerate() {
+        for (k, (&(i, j), slope)) in
+            structure.jacobian.iter().zip(&here.slopes.jacobian).enumerate()
+        {
             let (row, slope, unit) = (&mut rows[i], slope.abs(), units.variables[j]);
             if slope.is_finite() {
                 row.terms += slope * x[j].abs();
@@ -136,26 +143,41 @@ impl Scales {
             }
         }
         // A point's own magnitude buys only its rounding error, beyond a few times the row's own data.
-        let size = |(row, unit): (&Sums, &f64)| (row.straight + row.curved).max((TRAVEL_ALLOWANCE * unit).min(row.travelled));
+        let size = |(row, unit): (&Sums, &f64)| match row.straight + row.curved {
+            0.0 => row.terms.max(CONSTANT_ROW),
+            own => own.max((TRAVEL_ALLOWANCE * unit).min(row.travelled)),
+        };
         self.rows = rows.iter().zip(&units.rows).map(size).collect();
-        let noise = |(row, value): (&Sums, &f64)| (ROUNDING * (row.terms + value.abs())).min(f64::MAX);
+        // `b − a >= 60` means its 60, however large other rows make `a`. Whether 1e-8 in its place is
+        // meant too is open, so the user's own unit decides.
+        self.rows
+            .iter_mut()
+            .zip(&units.row_data)
+            .for_each(|(size, own)| *size = size.min((own / TINY).max(1.0)));
+        let noise =
+            |(row, value): (&Sums, &f64)| (ROUNDING * (row.terms + value.abs())).min(f64::MAX);
         self.row_noise = rows.iter().zip(&here.values).map(noise).collect();
 
         // Tiny terms are noise in `x·y = 0`, and are the answer in `x·y = 1e-14`. Zero tells which.
         let is_in_doubt = |i: usize| {
             let violation = -structure.constraints[i].slack(here.values[i]);
-            rows[i].terms < TINY * self.rows[i] && violation > super::TOLERANCE * rows[i].terms
+            rows[i].straight + rows[i].curved > 0.0
+                && rows[i].terms < TINY * self.rows[i]
+                && violation > super::TOLERANCE * rows[i].terms
         };
         let doubtful: Vec<usize> = (0..rows.len()).filter(|&i| is_in_doubt(i)).collect();
         if !doubtful.is_empty() {
             let snap = |((&x, unit), bounds): ((&f64, &f64), &crate::Bounds)| {
                 if x.abs() < TINY * unit { bounds.nearest(0.0) } else { x }
             };
-            let snapped: Vec<f64> = x.iter().zip(&units.variables).zip(&structure.variables).map(snap).collect();
+            let snapped: Vec<f64> =
+                x.iter().zip(&units.variables).zip(&structure.variables).map(snap).collect();
             let (_, values) = evaluation::values(problem, structure, &snapped)?;
             for i in doubtful {
                 let constant = -structure.constraints[i].slack(values[i]);
-                if constant > DATA_NOISE * rows[i].straight {
+                if constant > DATA_NOISE * rows[i].straight
+                    || constant > 0.0 && rows[i].curved > 0.0
+                {
                     self.rows[i] = self.rows[i].min(rows[i].terms + constant);
                 }
             }
@@ -175,7 +197,8 @@ impl Scales {
         let sign = structure.sense.sign();
         let travel = |j: usize| x[j] - units.origin[j];
         let is_running = |&j: &usize| {
-            self.sizes[j] > RUN_OFF * units.variables[j] && structure.variables[j].is_open_towards(travel(j))
+            self.sizes[j] > RUN_OFF * units.variables[j]
+                && structure.variables[j].is_open_towards(travel(j))
         };
         let running: Vec<usize> = (0..x.len()).filter(is_running).collect();
         if running.is_empty() {
@@ -189,7 +212,8 @@ impl Scales {
         let noise = ROUNDING * here.objective.abs();
         let near = fall_at(TAIL[0])?;
         if near >= -noise && (-noise..=0.5 * near + noise).contains(&(fall_at(TAIL[1])? - near)) {
-            self.tail = Some(-fall_at(0.0)?).filter(|fall| fall.is_normal()).unwrap_or(0.0).max(0.0);
+            self.tail =
+                Some(-fall_at(0.0)?).filter(|fall| fall.is_normal()).unwrap_or(0.0).max(0.0);
             running.iter().for_each(|&j| self.effects[j] = self.effects[j].max(self.tail));
         }
         Ok(())

@@ -63,7 +63,11 @@ pub(super) fn examine(
     })
 }
 
-fn classify(problem: &mut dyn Problem, local: &Linearization, active: &[Active]) -> Result<SecondOrder> {
+fn classify(
+    problem: &mut dyn Problem,
+    local: &Linearization,
+    active: &[Active],
+) -> Result<SecondOrder> {
     let structure = local.structure;
     let mut movable: Vec<bool> = (0..local.x.len()).map(|j| structure.is_free(j)).collect();
     for Active { side, is_strong, .. } in active {
@@ -125,7 +129,8 @@ impl Analysis<'_> {
         let reason =
             "the curvature is not clearly positive, but no better feasible point was found";
         Ok(found.map_or(SecondOrder::Undecided(reason), |better| {
- SecondOrder::Saddle(better.into_descent()) }))
+            SecondOrder::Saddle(better.into_descent())
+        }))
     }
 
     /// Whether the loaded Hessian, which is `sign` times the Lagrangian's, is also positive at the

@@ -3,15 +3,19 @@
 
 use super::better::{self, Better, Suggestion};
 use super::degeneracy::are_unsettled;
-use super::multipliers;
 use super::gauge::Gauge;
 use super::linearization::Linearization;
-use super::{Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, SecondOrder, TOLERANCE, Verdict};
+use super::multipliers;
+use super::{
+    Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, SecondOrder, TOLERANCE, Verdict,
+};
 use crate::explanation::Explanation;
 use crate::{Problem, Result, Status};
 
 /// The largest KKT error of a point of reduced accuracy.
 pub(crate) const REDUCED_TOLERANCE: f64 = 1e-4;
+/// A method goes on from a point that the check would not pass at most this often.
+pub(crate) const MAX_ESCAPES: usize = 16;
 
 /// Why a method stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +80,13 @@ impl Examination {
         stop: Stop,
         suggestion: Suggestion,
     ) -> Result<Self> {
-        let mut this = Self { error: report.error(), is_level: stop.is_at_rest() && gauge.is_level(&report), report, better: None, lacks_multipliers: false };
+        let mut this = Self {
+            error: report.error(),
+            is_level: stop.is_at_rest() && gauge.is_level(&report),
+            report,
+            better: None,
+            lacks_multipliers: false,
+        };
         if !stop.is_at_rest() || this.error > REDUCED_TOLERANCE {
             return Ok(this);
         }

@@ -34,7 +34,11 @@ pub(super) struct Tangent {
 }
 
 impl Tangent {
-    pub fn new(local: &Linearization, mut weights: Vec<f64>, held: impl Iterator<Item = Side>) -> Result<Self> {
+    pub fn new(
+        local: &Linearization,
+        mut weights: Vec<f64>,
+        held: impl Iterator<Item = Side>,
+    ) -> Result<Self> {
         let mut rows = Vec::new();
         for side in held {
             match local.variable(side.row) {
@@ -44,14 +48,23 @@ impl Tangent {
         }
         let mut system = None;
         if !rows.is_empty() && weights.iter().any(|&weight| weight > 0.0) {
-            let mut own = LeastSquares::new(Normals::weighted(local, rows.iter().copied(), &weights, |_| 0.0))?;
+            let mut own = LeastSquares::new(Normals::weighted(
+                local,
+                rows.iter().copied(),
+                &weights,
+                |_| 0.0,
+            ))?;
             system = own.factorize(|_| 0.0).then_some(own);
         }
         Ok(Self { weights, rows, system })
     }
 
     fn project(&mut self, vector: &mut Vec<f64>) {
-        vector.iter_mut().zip(&self.weights).filter(|(_, w)| **w == 0.0).for_each(|(v, _)| *v = 0.0);
+        vector
+            .iter_mut()
+            .zip(&self.weights)
+            .filter(|(_, w)| **w == 0.0)
+            .for_each(|(v, _)| *v = 0.0);
         if let Some(system) = &mut self.system {
             *vector = system.solve(vector, &vec![0.0; self.rows.len()]).0;
         }
@@ -67,7 +80,8 @@ impl Tangent {
     /// The shortest move that adds `changes` to the held constraints' slacks.
     pub fn correction(&mut self, changes: &[f64]) -> Option<Vec<f64>> {
         let system = self.system.as_mut()?;
-        let scaled: Vec<f64> = changes.iter().zip(&system.normals.sizes).map(|(c, size)| c / size).collect();
+        let scaled: Vec<f64> =
+            changes.iter().zip(&system.normals.sizes).map(|(c, size)| c / size).collect();
         let vector = system.solve(&vec![0.0; self.weights.len()], &scaled).0;
         Some(self.unweighted(&vector))
     }
@@ -103,7 +117,11 @@ impl<'a> Curvature<'a> {
 
     /// Curvature smaller than this, in weighted units, may be error.
     pub fn margin(&self) -> f64 {
-        if self.local.structure.exact_hessian().is_some() { LEAST_CURVATURE } else { STEP_ERROR * self.step }
+        if self.local.structure.exact_hessian().is_some() {
+            LEAST_CURVATURE
+        } else {
+            STEP_ERROR * self.step
+        }
     }
 
     fn prepare(&self, problem: &mut dyn Problem, weights: &[f64]) -> Result<(Vec<f64>, Vec<f64>)> {
@@ -122,27 +140,39 @@ impl<'a> Curvature<'a> {
         }
         let gradient = match base == local.x {
             true => local.evaluation.slopes.of_lagrangian(local.structure, self.prices),
-            false => Slopes::new(problem, local.structure, &base)?.of_lagrangian(local.structure, self.prices),
+            false => Slopes::new(problem, local.structure, &base)?
+                .of_lagrangian(local.structure, self.prices),
         };
         Ok((base, gradient))
     }
 
     /// The product with a weighted vector, weighted again.
-    fn times(&mut self, problem: &mut dyn Problem, tangent: &Tangent, vector: &[f64]) -> Result<Vec<f64>> {
+    fn times(
+        &mut self,
+        problem: &mut dyn Problem,
+        tangent: &Tangent,
+        vector: &[f64],
+    ) -> Result<Vec<f64>> {
         let (first, second) = match self.source.take() {
             Some(source) => source,
             None => self.prepare(problem, &tangent.weights)?,
         };
-        let (local, structure, step) = (self.local, self.local.structure, tangent.unweighted(vector));
+        let (local, structure, step) =
+            (self.local, self.local.structure, tangent.unweighted(vector));
         let mut product = match structure.exact_hessian() {
             Some(pattern) => pattern.times(&first, &step),
             None => {
                 let length = self.step / local.length(&step);
                 let moved = first.iter().zip(&step).zip(&structure.variables);
-                let x: Vec<f64> = moved.map(|((x, d), bounds)| bounds.nearest(x + length * d)).collect();
-                let mut change = Slopes::new(problem, structure, &x)?.of_lagrangian(structure, self.prices);
+                let x: Vec<f64> =
+                    moved.map(|((x, d), bounds)| bounds.nearest(x + length * d)).collect();
+                let mut change =
+                    Slopes::new(problem, structure, &x)?.of_lagrangian(structure, self.prices);
                 let rate = structure.sense.sign() / length;
-                change.iter_mut().zip(&second).for_each(|(after, before)| *after = rate * (*after - before));
+                change
+                    .iter_mut()
+                    .zip(&second)
+                    .for_each(|(after, before)| *after = rate * (*after - before));
                 change
             }
         };
@@ -155,11 +185,18 @@ impl<'a> Curvature<'a> {
 
     /// The modes within `tangent`, from the least curved up. If all curve more than `firm`, Newton's
     /// direction stands for them. `gradient` is the minimised Lagrangian's.
-    pub fn modes(&mut self, problem: &mut dyn Problem, tangent: &mut Tangent, gradient: &[f64], firm: f64) -> Result<Vec<Mode>> {
+    pub fn modes(
+        &mut self,
+        problem: &mut dyn Problem,
+        tangent: &mut Tangent,
+        gradient: &[f64],
+        firm: f64,
+    ) -> Result<Vec<Mode>> {
         let movable = tangent.weights.iter().filter(|&&weight| weight > 0.0).count();
         let is_full = movable.saturating_sub(tangent.rows.len()) <= MAX_FULL;
         let most = movable.min(if is_full { MAX_FULL } else { PARTIAL });
-        let weighted = |(slope, &weight): (&f64, &f64)| if weight > 0.0 { slope * weight } else { 0.0 };
+        let weighted =
+            |(slope, &weight): (&f64, &f64)| if weight > 0.0 { slope * weight } else { 0.0 };
         let gradient: Vec<f64> = gradient.iter().zip(&tangent.weights).map(weighted).collect();
 
         // The gradient's own sequence finds Newton's step, and a seeded one what symmetry hides from it.
@@ -168,7 +205,9 @@ impl<'a> Curvature<'a> {
         let mut next = (!is_full).then(|| gradient.clone());
         while basis.len() < most {
             let is_seeded = next.is_none();
-            let mut vector = next.take().unwrap_or_else(|| gradient.iter().map(|_| random.f64() - 0.5).collect());
+            let mut vector = next
+                .take()
+                .unwrap_or_else(|| gradient.iter().map(|_| random.f64() - 0.5).collect());
             normalize(&mut vector);
             tangent.project(&mut vector);
             for known in &basis {
@@ -201,12 +240,20 @@ impl<'a> Curvature<'a> {
             }
             (tangent.unweighted(&sum), slope)
         };
-        let shifted = Mat::from_fn(basis.len(), basis.len(), |i, j| reduced[(i, j)] - firm * f64::from(i == j));
-        if shifted.llt(Triangle::Lower).is_ok() && let Ok(factor) = reduced.llt(Triangle::Lower) {
+        let shifted = Mat::from_fn(basis.len(), basis.len(), |i, j| {
+            reduced[(i, j)] - firm * f64::from(i == j)
+        });
+        if shifted.llt(Triangle::Lower).is_ok()
+            && let Ok(factor) = reduced.llt(Triangle::Lower)
+        {
             let step = factor.solve(ColRef::from_slice(&slopes));
             let length = step.norm_l2();
             let (direction, slope) = blend(&|i| step[i] / length);
-            return Ok(Vec::from_iter(length.is_normal().then(|| Mode { direction, slope, curvature: slope / length })));
+            return Ok(Vec::from_iter(length.is_normal().then(|| Mode {
+                direction,
+                slope,
+                curvature: slope / length,
+            })));
         }
         let Ok(eigen) = reduced.self_adjoint_eigen(Triangle::Lower) else { return Ok(Vec::new()) };
         let mode = |k: usize| {

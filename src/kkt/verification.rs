@@ -3,13 +3,15 @@
 use serde::{Serialize, Serializer};
 
 use super::activity::{self, Activity};
+use super::degeneracy::are_unsettled;
 use super::linearization::{Linearization, Member};
 use super::qualifications::{Check, NO_KKT_POINT, Qualifications};
 use super::residuals::{Share, multiplier};
 use super::second_order::{self, SecondOrder};
-use super::degeneracy::are_unsettled;
 use super::status::{Findings, REDUCED_TOLERANCE};
-use super::{Better, Gauge, Report, Residuals, Suggestion, TOLERANCE, Verdict, better, multipliers};
+use super::{
+    Better, Gauge, Report, Residuals, Suggestion, TOLERANCE, Verdict, better, multipliers,
+};
 use crate::checks::require;
 use crate::linalg::{is_finite, max_norm};
 use crate::problem::expect_length;
@@ -184,12 +186,19 @@ pub fn verify_within(
     let is_feasible = report.relative.feasibility <= tolerance;
     let has_values = max_norm(x.iter().chain(&evaluation.values)).is_finite();
     let has_gradients = active.iter().all(|active| local.steepness(active.side.row).is_finite());
-    let has_slopes = has_gradients && is_finite(&local.objective_gradient()) && evaluation.objective.is_finite();
+    let has_slopes =
+        has_gradients && is_finite(&local.objective_gradient()) && evaluation.objective.is_finite();
     let (mut is_stationary, mut way_down) = (report.passes(tolerance), None);
     let mut better = match (is_stationary, is_feasible) {
         (true, _) => {
             let noise = local.derivative_error(problem, &report)?;
-            better::search(problem, &local, &report, noise.max(tolerance - TOLERANCE), Suggestion::None)?
+            better::search(
+                problem,
+                &local,
+                &report,
+                noise.max(tolerance - TOLERANCE),
+                Suggestion::None,
+            )?
         }
         _ if !(has_values && has_slopes) => None,
         (_, true) => better::descend(problem, &local, tolerance)?,
@@ -235,7 +244,9 @@ pub fn verify_within(
         tolerance,
         better,
         multipliers: source,
-        lacks_multipliers: is_stationary && are_unsettled(&local, &report) && multipliers::settled(&local, REDUCED_TOLERANCE)?.is_none(),
+        lacks_multipliers: is_stationary
+            && are_unsettled(&local, &report)
+            && multipliers::settled(&local, REDUCED_TOLERANCE)?.is_none(),
         constraints: findings(0..prices.len()),
         variables: findings(prices.len()..shares.len()),
         kkt: report,

@@ -46,7 +46,10 @@ impl Examined for Composite<'_, '_> {
 
     fn gradient_errors(&mut self, x: &[f64], errors: &mut [f64]) -> Result<()> {
         self.oracle.errors(x, errors)?;
-        errors.iter_mut().zip(x).for_each(|(error, x)| *error += f64::EPSILON * x.abs() / self.length);
+        errors
+            .iter_mut()
+            .zip(x)
+            .for_each(|(error, x)| *error += f64::EPSILON * x.abs() / self.length);
         Ok(())
     }
 }

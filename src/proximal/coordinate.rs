@@ -4,11 +4,11 @@ use super::Operator;
 use crate::differences::Differences;
 use crate::gradient::run::{Iterate, Progress, run};
 use crate::gradient::sample::Sample;
+use crate::kkt::Stop;
 use crate::linalg::max_norm;
 use crate::monitor::Monitor;
 use crate::observer::Unobserved;
 use crate::unconstrained::{Descent, Direction, Judge, Minimum, Objective, Oracle, Ruling, Smooth};
-use crate::kkt::Stop;
 use crate::{Bounds, LineSearch, Observer, Result, Settings, Statistics};
 
 /// A difference of values that is within this many roundings of them shows no slope.
@@ -73,12 +73,7 @@ impl CoordinateDescent {
         });
         let mut sweeps = Sweeps {
             searches: searches.collect::<Result<_>>()?,
-            axis: Axis {
-                oracle,
-                differences: Differences::new(start, &bounds),
-                here,
-                index: 0,
-            },
+            axis: Axis { oracle, differences: Differences::new(start, &bounds), here, index: 0 },
         };
         sweeps.share_slopes();
         run(&mut sweeps, monitor, None)
@@ -138,7 +133,13 @@ impl Iterate for Sweeps<'_> {
         self.axis.oracle.bounds
     }
 
-    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+    fn ask(
+        &mut self,
+        judge: &mut Judge,
+        x: &[f64],
+        stationarity: f64,
+        stop: Stop,
+    ) -> Result<Ruling> {
         judge.rule(&mut self.axis.oracle, x, stationarity, stop)
     }
 

@@ -2,14 +2,14 @@
 
 use std::mem::swap;
 
+use super::composite::Composite;
 use super::{Operator, ProximalGradient, Step};
 use crate::gradient::convex_momentum;
 use crate::gradient::run::{Iterate, Progress, VALUE_NOISE};
 use crate::gradient::sample::Sample;
+use crate::kkt::Stop;
 use crate::linalg::{dot, max_norm, with_simd};
 use crate::unconstrained::{Judge, Oracle, Ruling};
-use crate::kkt::Stop;
-use super::composite::Composite;
 use crate::{Error, Result, Statistics};
 
 /// A function is quadratic along a step if the values' and the gradients' measures of its
@@ -54,7 +54,11 @@ impl<'a> Splitting<'a> {
         // A vanishing step projects on a set, and leaves a penalty's argument alone.
         let mut here = Sample::first(start, |x| h.apply(x, f64::MIN_POSITIVE))?;
         if !here.evaluate(&mut oracle)? {
-            here.x = Judge::defined_start(&mut Composite { oracle: &mut oracle, h, length: 1.0 }, &here.x, &[])?;
+            here.x = Judge::defined_start(
+                &mut Composite { oracle: &mut oracle, h, length: 1.0 },
+                &here.x,
+                &[],
+            )?;
             h.apply(&mut here.x, f64::MIN_POSITIVE);
             here.evaluate(&mut oracle)?;
         }
@@ -83,7 +87,8 @@ impl<'a> Splitting<'a> {
         (self.base, self.trial, self.streak) = (self.here.clone(), self.here.clone(), 0);
         // No step has given a subgradient yet, so a unit one stands in.
         self.propose(1.0);
-        let (value, stationarity) = (self.here.value + self.h.value(&self.here.x), self.subgradient_norm(1.0));
+        let (value, stationarity) =
+            (self.here.value + self.h.value(&self.here.x), self.subgradient_norm(1.0));
         if !(value.is_finite() && stationarity.is_finite()) {
             return Err(Error::NotFiniteAtStart { function: "the nonsmooth part".into() });
         }
@@ -219,8 +224,19 @@ impl Iterate for Splitting<'_> {
         self.begin()
     }
 
-    fn ask(&mut self, judge: &mut Judge, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
-        judge.rule(&mut Composite { oracle: &mut self.oracle, h: self.h, length: self.length }, x, stationarity, stop)
+    fn ask(
+        &mut self,
+        judge: &mut Judge,
+        x: &[f64],
+        stationarity: f64,
+        stop: Stop,
+    ) -> Result<Ruling> {
+        judge.rule(
+            &mut Composite { oracle: &mut self.oracle, h: self.h, length: self.length },
+            x,
+            stationarity,
+            stop,
+        )
     }
 
     fn gradient_error(&mut self) -> Result<f64> {

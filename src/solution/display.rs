@@ -16,7 +16,10 @@ impl Solution {
         let (objective, iterations) = (number(self.objective(), 10), self.statistics.iterations);
         let plural = if iterations == 1 { "" } else { "s" };
         let caveat = if self.lacks_multipliers { ", with no finite multipliers" } else { "" };
-        format!("{}, objective {objective} after {iterations} iteration{plural}{caveat}", self.status)
+        format!(
+            "{}, objective {objective} after {iterations} iteration{plural}{caveat}",
+            self.status
+        )
     }
 }
 

@@ -1,10 +1,11 @@
 //! The outer loop: minimise, take a dual ascent step, and raise the penalty where feasibility stalls.
 
-use super::referee::{Ending, Referee};
+use super::plan::Ending;
+use super::referee::Referee;
 use super::standard_form::StandardForm;
+use crate::Result;
 use crate::kkt::{Stop, Suggestion, TOLERANCE, claimed_bound};
 use crate::linalg::max_norm;
-use crate::Result;
 
 /// The penalty grows by the first factor when a subproblem cuts the violation to this share, and
 /// by the second when it does not.
@@ -144,9 +145,7 @@ pub(super) fn run<'a>(
                 continue;
             }
             None => feasibility.update_subproblem(inner, &progress, referee.is_idle()),
-            Some(Stop::Stalled) if feasibility.radius > INFEASIBLE_RADIUS => {
-                Some(Stop::Blocked)
-            }
+            Some(Stop::Stalled) if feasibility.radius > INFEASIBLE_RADIUS => Some(Stop::Blocked),
             verdict => verdict,
         };
         if referee.restart_if_lost(inner, verdict)? {

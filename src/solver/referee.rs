@@ -1,23 +1,16 @@
 //! Decides when a solve ends and why, and keeps its best point.
 
+use super::answer::Answer;
 use super::outer::{Minimizer, Position, Progress};
-use super::standard_form::StandardForm;
+use super::plan::Ending;
 use super::trail::Trail;
-use crate::kkt::{self, Examination, Gauge, Linearization, REDUCED_TOLERANCE, Report, Stop, Suggestion, TOLERANCE};
+use crate::kkt::{
+    self, Examination, Linearization, REDUCED_TOLERANCE, Stop, Suggestion, TOLERANCE,
+};
 use crate::linalg::max_norm;
-use crate::monitor::{DIVERGENCE, ERROR_MARGIN, Monitor};
-use crate::{Iteration, Result, Settings, Status};
+use crate::monitor::{DIVERGENCE, Monitor};
+use crate::{Iteration, Result};
 
-/// The solve that gave a warm start had other scale factors, so its answer may miss `tol` by this.
-const WARM_ALLOWANCE: f64 = 10.0;
-/// Each time that the check fails a point, the methods aim this much lower, down to the limit.
-const TIGHTENING: f64 = 0.01;
-const LEAST_AIM: f64 = 1e-25;
-/// Fitted units may be far too large, so in them an answer is refined towards this share of `tol`.
-pub(super) const REFINEMENT: f64 = 1e-6;
-/// That goes on while its error halves within this many iterations, or the second many if the answer
-/// misses the tolerance in the working units.
-const PATIENCE: (usize, usize) = (4, 30);
 /// An iteration is idle if it moves the objective and the violation by less than these shares.
 const IDLE_OBJECTIVE_CHANGE: f64 = 1e-11;
 const IDLE_VIOLATION_CHANGE: f64 = 1e-6;
@@ -36,36 +29,9 @@ const MAX_INFEASIBLE_RESTARTS: usize = 2;
 /// within this many iterations.
 const MAX_POLISHING: [(f64, usize); 2] = [(TOLERANCE, 50), (REDUCED_TOLERANCE, 500)];
 
-/// How a run ended.
-pub(super) struct Ending {
-    pub stop: Stop,
-    pub found: Examination,
-    pub trail: Vec<Vec<f64>>,
-}
-
-impl Ending {
-    pub fn status(&self, settings: &Settings) -> Status {
-        self.found.status(self.stop, settings.tol)
-    }
-
-    /// Lower for the more useful of two endings.
-    pub fn rank(&self, settings: &Settings) -> (u8, f64) {
-        match self.status(settings) {
-            Status::Optimal => (0, self.found.error),
-            Status::ReducedAccuracy => (1, self.found.error),
-            Status::Unbounded => (2, -self.found.report.objective.abs()),
-            _ if self.found.report.relative.feasibility <= TOLERANCE => (3, 0.0),
-            Status::Infeasible => (4, 0.0),
-            _ => (5, 0.0),
-        }
-    }
-}
-
 pub(super) struct Referee<'a, 'm, 'p> {
     pub monitor: &'a mut Monitor<'m>,
     pub trail: Trail,
-    /// The error of approximate derivatives, once the end is near.
-    derivative_error: Option<f64>,
     iterations: usize,
     /// The last iteration that the observer saw. Two methods may begin at the same one.
     shown: Option<usize>,
@@ -76,13 +42,7 @@ pub(super) struct Referee<'a, 'm, 'p> {
     milestone: Option<Standing>,
     polishing: usize,
     best: Option<Candidate>,
-    /// The last point that passed the first-order check.
-    answer: Option<(Gauge<'p>, Report)>,
-    /// The iterations left in which to improve on it, and the lowest objective since.
-    patience: usize,
-    lowest: f64,
-    /// The scaled error below which the check is next asked.
-    threshold: f64,
+    answer: Answer<'p>,
     last_saddle: f64,
     /// The KKT error when that last halved, and the iterations since.
     headway: (f64, usize),
@@ -110,10 +70,9 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
     /// `iterations` is the count of earlier runs.
     pub fn new(monitor: &'a mut Monitor<'m>, iterations: usize) -> Self {
         Self {
-            threshold: monitor.settings.tol,
+            answer: Answer::new(monitor.settings.tol),
             monitor,
             trail: Trail::default(),
-            derivative_error: None,
             iterations,
             shown: None,
             failed_steps: 0,
@@ -122,9 +81,6 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             milestone: None,
             polishing: 0,
             best: None,
-            answer: None,
-            patience: 0,
-            lowest: f64::INFINITY,
             last_saddle: f64::INFINITY,
             headway: (f64::INFINITY, 0),
             restarts: 0,
@@ -175,12 +131,12 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
 
     /// Keeps the best point, but no longer as an answer that there is no need to improve on.
     pub fn doubt_best(&mut self) {
-        (self.answer, self.threshold) = (None, self.monitor.settings.tol);
+        self.answer = Answer::new(self.monitor.settings.tol);
         self.best.iter_mut().for_each(|best| best.progress.user_error = f64::INFINITY);
     }
 
     pub fn has_answer(&self) -> bool {
-        self.answer.is_some()
+        self.answer.found.is_some()
     }
 
     pub fn limit(&self) -> Option<Stop> {
@@ -219,8 +175,13 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             return Ok(Some(Stop::Asked));
         }
 
-        let is_done = self.seek_answer((form, primal, multipliers), now)?;
-        let diverges = now.is_on_ray || now.objective < -DIVERGENCE || size > DIVERGENCE;
+        let is_done = self.answer.seek((form, primal, multipliers), now, self.iterations)?;
+        // Iterates that grow while the objective rises have only overshot, and may come back.
+        let is_falling =
+            self.best.as_ref().is_none_or(|best| now.objective <= best.progress.objective.max(0.0));
+        let diverges =
+            now.is_on_ray || now.objective < -DIVERGENCE || size > DIVERGENCE && is_falling;
+        let is_stalled = is_stalled || size > DIVERGENCE * DIVERGENCE;
         Ok(if is_done || self.has_answer() && (is_stalled || self.limit().is_some()) {
             Some(Stop::Converged)
         } else if now.lagrangian_is_unbounded {
@@ -232,68 +193,6 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
         } else {
             self.limit()
         })
-    }
-
-    /// Asks the check about a point that meets the methods' own tolerance. Returns whether there is an
-    /// answer that needs no more work.
-    #[inline(always)]
-    fn seek_answer(&mut self, (form, primal, multipliers): Position<'_, 'p>, now: &Progress) -> Result<bool> {
-        let (tol, noise) = (self.monitor.settings.tol, self.noise(form, (primal, multipliers), now)?);
-        let is_resumed = self.iterations == 0 && form.is_warm();
-        let level = now.steepness.max(now.violation);
-        // With a flat objective any feasible point is optimal, whatever the multipliers are doing.
-        let is_flat = level <= now.scaled_error.min(self.threshold) && now.user_violation <= TOLERANCE;
-        let (error, user_error) = match (is_flat, is_resumed) {
-            (true, _) => (level, now.user_violation),
-            (_, true) => (now.scaled_error.min(now.user_error) / WARM_ALLOWANCE, now.user_error),
-            _ => (now.scaled_error, now.user_error.max(now.leverage)),
-        };
-        self.patience = self.patience.saturating_sub(1);
-        let noise_share = noise / form.objective_unit();
-        if !(error <= self.threshold.max(noise) && user_error <= REDUCED_TOLERANCE.max(noise_share)) {
-            // A narrow valley can look level beside its walls, and still lead a long way down.
-            let lowest = self.lowest.min(now.objective);
-            let fall = std::mem::replace(&mut self.lowest, lowest) - now.objective;
-            if fall > REDUCED_TOLERANCE * now.objective.abs() && now.user_violation <= tol {
-                self.patience = self.patience.max(PATIENCE.0);
-            }
-            return Ok(self.has_answer() && self.patience == 0);
-        }
-
-        let zeros = vec![0.0; if is_flat { multipliers.len() } else { 0 }];
-        let (gauge, report) = form.check(primal, if is_flat { &zeros } else { multipliers })?;
-        if super::scaling::knob("SHOW", 0.0) > 0.0 {
-            eprintln!("check at {}: {error:e} {:?} {:e}", self.iterations, report.relative, report.relative_gap);
-        }
-        if !(report.is_kkt_point() && gauge.is_level(&report)) {
-            if !(is_resumed || self.has_answer()) {
-                self.threshold = self.threshold.min(0.5 * error);
-                form.tol = (TIGHTENING * form.tol).max(LEAST_AIM);
-            }
-            return Ok(self.has_answer() && self.patience == 0);
-        }
-
-        let is_met = user_error <= TOLERANCE.max(noise_share);
-        let is_visible = report.absolute.complementarity.max(report.absolute.feasibility) > tol;
-        let is_refined = error <= REFINEMENT * tol && report.error() <= if is_visible { 0.0 } else { REFINEMENT * tol };
-        let is_done = is_met && (!form.refines || is_resumed || error <= noise || is_refined);
-        let errors = |report: &Report| [report.error(), report.absolute.max()];
-        let (new, old) = (errors(&report), self.answer.as_ref().map_or([f64::INFINITY; 2], |(_, old)| errors(old)));
-        let is_lower = self.answer.as_ref().is_some_and(|(_, old)| {
-            form.structure.sense.sign() * (old.objective - report.objective) > REDUCED_TOLERANCE * old.objective.abs()
-                && report.relative.feasibility <= old.relative.feasibility
-        });
-        if is_lower || new[0] < 0.5 * old[0] || new[0] <= old[0] && new[1] < 0.5 * old[1] {
-            self.patience = if is_met { PATIENCE.0 } else { PATIENCE.1 };
-        }
-        if is_done || is_lower || new < old {
-            self.answer = Some((gauge, report));
-        }
-        (self.threshold, self.lowest) = (tol, now.objective);
-        if form.refines {
-            form.tol = (TIGHTENING * form.tol).clamp(LEAST_AIM.min(REFINEMENT * tol), REFINEMENT * tol);
-        }
-        Ok(is_done || self.patience == 0)
     }
 
     /// The examination of the point that goes with `stop`.
@@ -309,12 +208,16 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
         let least = self.best.as_ref().map_or(f64::INFINITY, |best| best.progress.user_violation);
         let reason = match stop {
             Stop::Blocked if least <= self.monitor.settings.tol.min(TOLERANCE) => Stop::Stalled,
-            Stop::Stalled | Stop::IterationLimit if self.was_infeasible && least > TOLERANCE => Stop::Blocked,
+            Stop::Stalled | Stop::IterationLimit if self.was_infeasible && least > TOLERANCE => {
+                Stop::Blocked
+            }
             _ => stop,
         };
-        let (mut gauge, mut report) = match (reason, self.answer.take(), self.best.take()) {
+        let (mut gauge, mut report) = match (reason, self.answer.found.take(), self.best.take()) {
             (Stop::Converged, Some(answer), _) => answer,
-            (_, _, Some(mut best)) if reason == Stop::Stalled || !matches!(stop, Stop::Blocked | Stop::RanOff) => {
+            (_, _, Some(mut best))
+                if reason == Stop::Stalled || !matches!(stop, Stop::Blocked | Stop::RanOff) =>
+            {
                 // The objective may have been rescaled since the multipliers were kept.
                 best.multipliers.iter_mut().for_each(|y| *y *= form.objective_scale);
                 form.check(&best.primal, &best.multipliers)?
@@ -322,10 +225,14 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             _ => form.check(primal, multipliers)?,
         };
         // A run that stalls at a degenerate point often has a better point than multipliers.
-        if reason == Stop::Stalled && !report.is_kkt_point() && report.relative.feasibility <= TOLERANCE {
+        if reason == Stop::Stalled
+            && !report.is_kkt_point()
+            && report.relative.feasibility <= TOLERANCE
+        {
             let local = Linearization::new(gauge);
             let other = kkt::with_best_multipliers(&local, TOLERANCE)?;
-            (gauge, report) = (local.into_gauge(), if other.error() < report.error() { other } else { report });
+            (gauge, report) =
+                (local.into_gauge(), if other.error() < report.error() { other } else { report });
         }
         let found = Examination::new(&mut form.counted(), gauge, report, reason, suggestion)?;
         Ok(Ending { stop: reason, found, trail: std::mem::take(&mut self.trail.points) })
@@ -352,22 +259,6 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             step_length: now.step_length,
             ..Iteration::default()
         })
-    }
-
-    /// The least scaled error that approximate derivatives allow.
-    #[inline(always)]
-    fn noise(
-        &mut self,
-        form: &mut StandardForm,
-        (primal, multipliers): (&[f64], &[f64]),
-        now: &Progress,
-    ) -> Result<f64> {
-        if now.user_error > REDUCED_TOLERANCE {
-            self.derivative_error = None;
-        } else if self.derivative_error.is_none() {
-            self.derivative_error = Some(form.derivative_error(primal, multipliers)? / form.objective_scale);
-        }
-        Ok(ERROR_MARGIN * self.derivative_error.unwrap_or(0.0) * form.objective_scale)
     }
 
     #[inline(always)]

@@ -4,10 +4,9 @@
 //! scaled by their slopes at the start.
 
 use super::standard_form::{Derivatives, StandardForm};
-use super::start::{Start};
+use super::start::Start;
 use crate::linalg::max_norm;
 use crate::units::{power_of_two, scatter};
-pub(super) use crate::units::knob;
 use crate::{Bounds, Result};
 
 /// Functions are scaled down until no gradient entry exceeds this.
@@ -25,14 +24,18 @@ impl StandardForm<'_> {
         let mut start = self.first_point()?;
         let mut sizes = self.steepness(&start.slopes);
         // One small slope can be an accident of the start.
-        if sizes.iter().any(|&size| size < FLAT) && let Some(elsewhere) = self.probe(&start)? {
+        if sizes.iter().any(|&size| size < FLAT)
+            && let Some(elsewhere) = self.probe(&start)?
+        {
             for (size, other) in sizes.iter_mut().zip(elsewhere).filter(|(size, _)| **size < FLAT) {
                 *size = size.max(other.min(1.0));
             }
         }
         let factor = |size: f64, is_linear: bool| match size {
             _ if size > MAX_GRADIENT => power_of_two(MAX_GRADIENT / size),
-            _ if size > 0.0 && (size < FLAT || is_linear && size < 1.0) => power_of_two(size.recip()),
+            _ if size > 0.0 && (size < FLAT || is_linear && size < 1.0) => {
+                power_of_two(size.recip())
+            }
             _ => 1.0,
         };
 
@@ -46,7 +49,10 @@ impl StandardForm<'_> {
             }
             let Bounds { lower, upper } = &mut self.bounds[start.x.len() + i];
             let own = [lower, upper, row, &mut self.row_scales[i]];
-            start.slopes.jacobian[self.jacobian.range(i)].iter_mut().chain(own).for_each(|value| *value *= scale);
+            start.slopes.jacobian[self.jacobian.range(i)]
+                .iter_mut()
+                .chain(own)
+                .for_each(|value| *value *= scale);
             self.row_units[i] = scale.min(1.0);
         }
         Ok(start)

@@ -2,10 +2,11 @@
 //! trouble: at the first sign of it, the barrier method takes the problem from its start.
 
 use super::outer::{Position, Progress};
-use super::referee::{Ending, Referee};
+use super::plan::Ending;
+use super::referee::Referee;
+use crate::Result;
 use crate::kkt::{Stop, Suggestion};
 use crate::linalg::with_simd;
-use crate::Result;
 
 /// A shortcut that makes no clear progress in this many steps is given up, as is one that takes the
 /// second many in all.
@@ -53,7 +54,9 @@ fn iterate<'a>(
             None | Some(Stop::Stalled | Stop::RanOff) => break referee.limit(),
             Some(Stop::Converged) => {
                 if let Some(suggestion) = inner.suggestion()? {
-                    return referee.conclude(inner.position(), Stop::Converged, suggestion).map(Some);
+                    return referee
+                        .conclude(inner.position(), Stop::Converged, suggestion)
+                        .map(Some);
                 }
                 referee.doubt_best();
                 break referee.limit();

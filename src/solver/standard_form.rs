@@ -7,10 +7,13 @@ use super::stopwatch::Stopwatch;
 use crate::counted::Counted;
 use crate::kkt::{self, Gauge, Report};
 use crate::linalg::{AnalysisCache, blank, is_finite, max_norm};
-use crate::units::Units;
 use crate::sparse::Pattern;
+use crate::units::Units;
 use crate::{Bounds, Error, Problem, Result, Statistics, Structure};
 
+/// In fitted units the objective spans this much, so that its slopes stay well above the solver's small
+/// constants. Scaling by slopes brings it down again where that is too steep.
+const OBJECTIVE_SPAN: f64 = 1024.0;
 /// Marks a variable or an entry that is left out.
 pub(super) const ABSENT: u32 = u32::MAX;
 
@@ -100,7 +103,13 @@ impl Derivatives {
 
 impl<'a> StandardForm<'a> {
     /// Without `working` units, the user's are kept.
-    pub fn new(problem: &'a mut dyn Problem, structure: &'a Structure, natural: &'a Units, working: Option<&Units>, tol: f64) -> Self {
+    pub fn new(
+        problem: &'a mut dyn Problem,
+        structure: &'a Structure,
+        natural: &'a Units,
+        working: Option<&Units>,
+        tol: f64,
+    ) -> Self {
         let (variables, variable_indices) = select(&structure.variables, |b| !b.is_equality());
         let (rows, row_indices) = select(&structure.constraints, |b| b != Bounds::FREE);
         let is_whole = variables.len() == variable_indices.len() && rows.len() == row_indices.len();
@@ -148,12 +157,18 @@ impl<'a> StandardForm<'a> {
 
     fn adopt(&mut self, units: &Units) {
         self.units.clone_from(&units.variables);
-        self.variable_indices.iter().zip(&mut self.units).filter(|(own, _)| **own == ABSENT).for_each(|(_, unit)| *unit = 1.0);
-        self.objective_base = units.objective * super::scaling::knob("OB", 1.0);
+        self.variable_indices
+            .iter()
+            .zip(&mut self.units)
+            .filter(|(own, _)| **own == ABSENT)
+            .for_each(|(_, unit)| *unit = 1.0);
+        self.objective_base = units.objective / OBJECTIVE_SPAN;
         self.objective_scale /= self.objective_base;
         self.row_scales = self.rows.iter().map(|&i| units.rows[i as usize].recip()).collect();
         let of_variables = self.variables.iter().map(|&j| units.variables[j as usize].recip());
-        for (bounds, scale) in self.bounds.iter_mut().zip(of_variables.chain(self.row_scales.iter().copied())) {
+        for (bounds, scale) in
+            self.bounds.iter_mut().zip(of_variables.chain(self.row_scales.iter().copied()))
+        {
             *bounds = Bounds::new(scale * bounds.lower, scale * bounds.upper);
         }
     }

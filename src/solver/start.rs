@@ -46,8 +46,11 @@ impl StandardForm<'_> {
                 return Ok(start);
             }
         }
-        let function = Evaluation::new(&mut self.counted(), structure, &near)?.undefined_function(structure);
-        Err(Error::NotFiniteAtStart { function: function.unwrap_or_else(|| "a scaled function".into()) })
+        let function =
+            Evaluation::new(&mut self.counted(), structure, &near)?.undefined_function(structure);
+        Err(Error::NotFiniteAtStart {
+            function: function.unwrap_or_else(|| "a scaled function".into()),
+        })
     }
 
     /// The objective, rows and derivatives at a point, if they are finite.
@@ -55,7 +58,8 @@ impl StandardForm<'_> {
         let mut rows = blank(self.row_count());
         let mut slopes = Derivatives::blank(x.len(), self.jacobian.len());
         let objective = self.values(&x, &mut rows)?;
-        let is_defined = objective.is_finite() && is_finite(&rows) && self.derivatives(&x, &mut slopes)?;
+        let is_defined =
+            objective.is_finite() && is_finite(&rows) && self.derivatives(&x, &mut slopes)?;
         Ok(is_defined.then_some(Start { x, objective, rows, slopes }))
     }
 

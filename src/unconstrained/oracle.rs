@@ -30,7 +30,10 @@ impl<'a> Oracle<'a> {
             let value = self.value_and_gradient(x, &mut gradient)?;
             self.difference(x, value, SECOND_OPINION, errors)?;
             for (j, other) in errors.iter_mut().enumerate() {
-                *other = self.differences.as_mut().map_or(0.0, |d| d.doubt(j, value, gradient[j], *other));
+                *other = self
+                    .differences
+                    .as_mut()
+                    .map_or(0.0, |d| d.doubt(j, value, gradient[j], *other));
             }
         }
         Ok(())

@@ -24,11 +24,13 @@ impl Minimizer {
         descent.value = oracle.value_and_gradient(&descent.here.x, &mut descent.here.gradient)?;
         if !(descent.value.is_finite() && is_finite(&descent.here.gradient)) {
             descent.here.x = Judge::defined_start(&mut oracle, &descent.here.x, bounds)?;
-            descent.value = oracle.value_and_gradient(&descent.here.x, &mut descent.here.gradient)?;
+            descent.value =
+                oracle.value_and_gradient(&descent.here.x, &mut descent.here.gradient)?;
         }
 
         let first = descent.value;
-        let mut judge = Judge::new(&descent.here.x, bounds, self.settings.tol, descent.stationarity());
+        let mut judge =
+            Judge::new(&descent.here.x, bounds, self.settings.tol, descent.stationarity());
         // Only pure Newton steps can go uphill, and leave the best point behind.
         let mut best = (self.direction == Direction::PureNewton).then(Vec::new);
         let (mut lowest, mut flattest, mut stationarity_at_lowest) = (f64::MAX, f64::MAX, 0.0);
@@ -68,11 +70,14 @@ impl Minimizer {
                         ruling => break ruling,
                     }
                 }
-                stop = has_run_off(first, value).then_some(Stop::RanOff).or(monitor.limit(iterations));
+                stop =
+                    has_run_off(first, value).then_some(Stop::RanOff).or(monitor.limit(iterations));
                 if stop.is_some() {
                     continue;
                 }
-                if idle < MAX_IDLE && let Some(length) = descent.step(&mut oracle)? {
+                if idle < MAX_IDLE
+                    && let Some(length) = descent.step(&mut oracle)?
+                {
                     step_length = length;
                     break Ruling::GoOn;
                 }
@@ -86,7 +91,8 @@ impl Minimizer {
                     if let Some(limit) = monitor.limit(iterations) {
                         break limit.status();
                     }
-                    descent.value = oracle.value_and_gradient(&better, &mut descent.here.gradient)?;
+                    descent.value =
+                        oracle.value_and_gradient(&better, &mut descent.here.gradient)?;
                     (descent.here.x, error) = (better, None);
                     descent.forget();
                     judge.resume(descent.stationarity());

@@ -1,12 +1,10 @@
 //! A plain function as a [`Problem`], so that the check that judges a solve judges every method.
 
 use super::{Oracle, Smooth};
-use crate::kkt::{Examination, Gauge, Stop, Suggestion, TOLERANCE};
+use crate::kkt::{Examination, Gauge, MAX_ESCAPES, Stop, Suggestion, TOLERANCE};
 use crate::units::{Units, defined_start};
 use crate::{Bounds, Error, Problem, Result, Status, Structure, UserError};
 
-/// A method goes on from a better point at most this often.
-const MAX_ESCAPES: usize = 12;
 /// Each time that the check fails a point, the method aims this much lower than its stationarity.
 const TIGHTENING: f64 = 0.1;
 
@@ -70,15 +68,27 @@ impl Judge {
     }
 
     /// A point near `start` at which the function is defined.
-    pub fn defined_start(function: &mut dyn Examined, start: &[f64], bounds: &[Bounds]) -> Result<Vec<f64>> {
+    pub fn defined_start(
+        function: &mut dyn Examined,
+        start: &[f64],
+        bounds: &[Bounds],
+    ) -> Result<Vec<f64>> {
         let structure = &Self::new(start, bounds, 0.0, 0.0).structure;
         let problem = &mut Plain { function, structure, scratch: vec![0.0; start.len()] };
         let (x, there) = defined_start(problem, structure, start).map_err(unwrapped)?;
-        there.undefined_function(structure).map_or(Ok(x), |function| Err(Error::NotFiniteAtStart { function }))
+        there
+            .undefined_function(structure)
+            .map_or(Ok(x), |function| Err(Error::NotFiniteAtStart { function }))
     }
 
     /// `stationarity` is the method's own measure at `x`.
-    pub fn rule(&mut self, function: &mut dyn Examined, x: &[f64], stationarity: f64, stop: Stop) -> Result<Ruling> {
+    pub fn rule(
+        &mut self,
+        function: &mut dyn Examined,
+        x: &[f64],
+        stationarity: f64,
+        stop: Stop,
+    ) -> Result<Ruling> {
         if !stop.is_at_rest() {
             return Ok(Ruling::End(stop.status()));
         }
@@ -96,8 +106,14 @@ impl Judge {
         })
     }
 
-    fn examine(&mut self, function: &mut dyn Examined, x: &[f64], stop: Stop) -> Result<Examination> {
-        let problem = &mut Plain { function, structure: &self.structure, scratch: vec![0.0; x.len()] };
+    fn examine(
+        &mut self,
+        function: &mut dyn Examined,
+        x: &[f64],
+        stop: Stop,
+    ) -> Result<Examination> {
+        let problem =
+            &mut Plain { function, structure: &self.structure, scratch: vec![0.0; x.len()] };
         let units = match &self.units {
             Some(units) => units,
             None => self.units.insert(Units::fit(problem, &self.structure, &self.structure.start)?),
@@ -131,11 +147,21 @@ impl Problem for Plain<'_> {
         Ok(self.function.value(x, &mut self.scratch)?)
     }
 
-    fn derivatives(&mut self, x: &[f64], gradient: &mut [f64], _: &mut [f64]) -> Result<(), UserError> {
+    fn derivatives(
+        &mut self,
+        x: &[f64],
+        gradient: &mut [f64],
+        _: &mut [f64],
+    ) -> Result<(), UserError> {
         Ok(self.function.value_and_gradient(x, gradient).map(drop)?)
     }
 
-    fn derivative_errors(&mut self, x: &[f64], _: &[f64], errors: &mut [f64]) -> Result<(), UserError> {
+    fn derivative_errors(
+        &mut self,
+        x: &[f64],
+        _: &[f64],
+        errors: &mut [f64],
+    ) -> Result<(), UserError> {
         Ok(self.function.gradient_errors(x, errors)?)
     }
 }

@@ -12,9 +12,11 @@ use crate::{Bounds, Error, Problem, Result, Structure};
 /// A row's slope has weight 1. The objective's count for less, because costs differ widely even
 /// among like variables.
 const OBJECTIVE_WEIGHT: f32 = 0.2;
-const CURVATURE_WEIGHT: f32 = 0.7;
-/// A start is of its variable's size, and a violation of its row's.
+const CURVATURE_WEIGHT: f32 = 0.5;
+/// A start is of its variable's size.
 const EXACT: Pull = Pull { up: 1.0, down: 1.0 };
+/// A row's violation must be made up, though its terms may be far larger and cancel.
+const VIOLATION: Pull = Pull { up: 1.0, down: 0.5 };
 /// The room before a limit may be far more than is ever used, as a bound of 1e15 is.
 const AT_MOST: Pull = Pull { up: 0.1, down: 1.0 };
 /// The move that a bound forces may be far less, as with a bound of 1e-12.
@@ -31,6 +33,10 @@ const OUTGROWN: f64 = 256.0;
 
 pub(super) struct Evidence<'a> {
     pub equations: Equations,
+    /// See [`Units::row_data`](super::Units::row_data).
+    pub row_data: Vec<f64>,
+    /// The longest move that any of a variable's functions asks of it; zero if none does.
+    reaches: Vec<f64>,
     structure: &'a Structure,
     x: &'a [f64],
     slopes: &'a Slopes,
@@ -39,10 +45,23 @@ pub(super) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// `x` is the point within the bounds, near `start`, that `here` is the evaluation of.
-    pub fn new(structure: &'a Structure, start: &[f64], x: &'a [f64], here: &'a Evaluation) -> Self {
+    pub fn new(
+        structure: &'a Structure,
+        start: &[f64],
+        x: &'a [f64],
+        here: &'a Evaluation,
+    ) -> Self {
         let (n, m) = (x.len(), structure.constraints.len());
         let equations = Equations::new(n + m + 2, structure.jacobian.len() + 2 * n);
-        let mut this = Self { equations, structure, x, slopes: &here.slopes, has_curvatures: false };
+        let mut this = Self {
+            equations,
+            row_data: Vec::with_capacity(m),
+            reaches: vec![0.0; n],
+            structure,
+            x,
+            slopes: &here.slopes,
+            has_curvatures: false,
+        };
         this.add_slopes(&here.slopes, |_| true);
 
         // For each row: the sum of its terms, its steepest slope, and the count of its variables.
@@ -54,23 +73,51 @@ impl<'a> Evidence<'a> {
                 (*steepest, *count) = (steepest.max(slope.abs()), *count + 1.0);
             }
         }
+        let mut distances = Vec::with_capacity(m);
         for (i, (terms, steepest, count)) in extents.into_iter().enumerate() {
             let (bounds, value) = (structure.constraints[i], here.values[i]);
             let terms = terms.max(value.abs());
-            let (distance, pull) = distance(bounds, value, terms, EXACT);
+            let (distance, pull) = distance(bounds, value, terms, VIOLATION);
+            distances.push(distance);
+            this.row_data.push(if distance < NEAR * terms { f64::INFINITY } else { distance });
             // A long row speaks for more variables.
             let votes = count.max(1.0).sqrt();
             let pull = Pull { up: votes * pull.up, down: votes * pull.down };
             this.equations.anchor(n + i, resolve(distance, terms, steepest), pull);
         }
-        for (j, &bounds) in structure.variables.iter().enumerate().filter(|(_, b)| !b.is_equality()) {
+        for (j, &bounds) in structure.variables.iter().enumerate().filter(|(_, b)| !b.is_equality())
+        {
             let (distance, pull) = distance(bounds, start[j], start[j].abs(), AT_LEAST);
             this.equations.anchor(j, resolve(distance, start[j].abs(), 1.0), pull);
-            if start[j] == x[j] {
-                this.equations.anchor(j, x[j], EXACT);
+            if distance < NEAR * x[j].abs() {
+                this.reaches[j] = distance;
             }
         }
+        for (&(i, j), slope) in structure.jacobian.iter().zip(&here.slopes.jacobian) {
+            this.reach(j, distances[i] / slope.abs());
+        }
         this
+    }
+
+    /// Adds the starts that were not moved. One that is far larger than every move asked of it may be
+    /// only a distant origin.
+    pub fn add_starts(&mut self, start: &[f64]) {
+        for (j, &x) in
+            self.x.iter().enumerate().filter(|&(j, &x)| x == start[j] && self.structure.is_free(j))
+        {
+            let is_distant = (ROUNDING * x.abs()..NEAR * x.abs()).contains(&self.reaches[j]);
+            self.equations.anchor(
+                j,
+                if is_distant { resolve(self.reaches[j], x.abs(), 1.0) } else { x },
+                EXACT,
+            );
+        }
+    }
+
+    fn reach(&mut self, j: usize, length: f64) {
+        if length.is_finite() {
+            self.reaches[j] = self.reaches[j].max(length);
+        }
     }
 
     /// Adds the diagonal of the objective's Hessian, if the problem states it.
@@ -80,7 +127,8 @@ impl<'a> Evidence<'a> {
         if pattern.entries.is_empty() {
             return Ok(());
         }
-        let (mut values, idle) = (vec![0.0; pattern.value_count()], vec![0.0; self.structure.constraints.len()]);
+        let (mut values, idle) =
+            (vec![0.0; pattern.value_count()], vec![0.0; self.structure.constraints.len()]);
         problem.hessian(self.x, 1.0, &idle, &mut values).map_err(Error::Evaluation)?;
         for (j, curvature) in pattern.diagonal(&values, self.x.len()).into_iter().enumerate() {
             self.add_curvature(j, curvature);
@@ -95,16 +143,32 @@ impl<'a> Evidence<'a> {
         let of_rows = self.structure.jacobian.iter().map(|&(i, j)| (n + i, j));
         let entries = of_rows.chain((0..n).map(|j| (objective, j)));
         let [here, there] = [self.slopes, there].map(|at| at.jacobian.iter().chain(&at.gradient));
-        let has_outgrown = |(_, (here, there)): &(_, (&f64, &f64))| here.is_normal() && !(there.abs() <= OUTGROWN * here.abs());
-        let outgrown: FxHashSet<_> = entries.zip(here.zip(there)).filter(has_outgrown).map(|(entry, _)| entry).collect();
+        let has_outgrown = |&((_, j), (here, there)): &((usize, usize), (&f64, &f64))| {
+            self.x[j] != 0.0 && here.is_normal() && !(there.abs() <= OUTGROWN * here.abs())
+        };
+        let outgrown: FxHashSet<_> =
+            entries.zip(here.zip(there)).filter(has_outgrown).map(|(entry, _)| entry).collect();
         !outgrown.is_empty() && self.equations.unlink(|entry| outgrown.contains(&entry))
     }
 
     /// Adds what the start did not show: the slopes that vanish there, and curvature from their change.
     pub fn add_probe(&mut self, probe: &[f64], there: &Slopes) {
         self.add_slopes(there, |at_start| !at_start.is_normal());
+        if !self.equations.has_anchors() {
+            // From zero, and on every bound, only the rows' curvature gives a length.
+            for ((&(_, j), before), after) in
+                self.structure.jacobian.iter().zip(&self.slopes.jacobian).zip(&there.jacobian)
+            {
+                self.equations.anchor(
+                    j,
+                    before * (probe[j] - self.x[j]) / (after - before),
+                    NEWTON,
+                );
+            }
+        }
         if !self.has_curvatures {
-            for (j, (after, before)) in there.gradient.iter().zip(&self.slopes.gradient).enumerate() {
+            for (j, (after, before)) in there.gradient.iter().zip(&self.slopes.gradient).enumerate()
+            {
                 if (after - before).abs() > NEAR * NEAR * before.abs() {
                     self.add_curvature(j, (after - before) / (probe[j] - self.x[j]));
                 }
@@ -132,7 +196,9 @@ impl<'a> Evidence<'a> {
                 self.equations.link(self.x.len() + i, j, slope, 1.0);
             }
         }
-        for (j, (&slope, &at_start)) in slopes.gradient.iter().zip(&self.slopes.gradient).enumerate() {
+        for (j, (&slope, &at_start)) in
+            slopes.gradient.iter().zip(&self.slopes.gradient).enumerate()
+        {
             if is_wanted(at_start) && structure.is_free(j) {
                 self.equations.link(objective, j, slope, OBJECTIVE_WEIGHT);
             }
@@ -141,9 +207,15 @@ impl<'a> Evidence<'a> {
 
     fn add_curvature(&mut self, j: usize, curvature: f64) {
         if curvature != 0.0 && self.structure.is_free(j) {
-            self.equations.link(self.objective_row() + 1, j, curvature.abs().sqrt(), super::knob("CW", CURVATURE_WEIGHT.into()) as f32);
+            self.equations.link(
+                self.objective_row() + 1,
+                j,
+                curvature.abs().sqrt(),
+                CURVATURE_WEIGHT,
+            );
             let step = (self.slopes.gradient[j] / curvature).abs();
             self.equations.anchor(j, resolve(step, self.x[j].abs(), 1.0), NEWTON);
+            self.reach(j, step);
         }
     }
 }

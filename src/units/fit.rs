@@ -11,9 +11,6 @@ const PRIOR: f32 = 1e-4;
 /// where it is alone.
 const IMPLAUSIBLE: f32 = 33.0;
 const IMPLAUSIBLE_SHARE: f32 = 0.02;
-/// An entry below its row's size counts for this share of one above it. A weak coupling is ordinary,
-/// and a term that swamps the others is not.
-const LENIENCE: f32 = 0.25;
 /// Conjugate gradients visit about this many equations in a round, within the limits that follow. A
 /// large problem is left with the user's units along its smoothest modes.
 const WORK: usize = 50_000;
@@ -54,14 +51,23 @@ pub(super) struct Equations {
 
 impl Equations {
     pub fn new(unknowns: usize, links: usize) -> Self {
-        Self { unknowns, links: Vec::with_capacity(links), anchors: Vec::with_capacity(2 * unknowns) }
+        Self {
+            unknowns,
+            links: Vec::with_capacity(links),
+            anchors: Vec::with_capacity(2 * unknowns),
+        }
     }
 
     /// Asks that a row's size be `ratio` times a column's. Zero and infinity say nothing.
     #[inline]
     pub fn link(&mut self, row: usize, column: usize, ratio: f64, weight: f32) {
         if ratio.is_normal() {
-            self.links.push(Link { row: row as u32, column: column as u32, offset: logarithm(ratio), weight });
+            self.links.push(Link {
+                row: row as u32,
+                column: column as u32,
+                offset: logarithm(ratio),
+                weight,
+            });
         }
     }
 
@@ -78,6 +84,10 @@ impl Equations {
         let before = self.links.len();
         self.links.retain(|link| !is_unwanted((link.row as usize, link.column as usize)));
         self.links.len() < before
+    }
+
+    pub fn has_anchors(&self) -> bool {
+        !self.anchors.is_empty()
     }
 
     pub fn has_row(&self, row: usize) -> bool {
@@ -108,23 +118,36 @@ impl Equations {
     }
 
     /// One round of weighted least squares. Returns the largest move.
-    fn improve(&self, sizes: &mut [f32], is_plain: bool, vectors: &mut [f32], weights: &mut [f32]) -> f32 {
+    fn improve(
+        &self,
+        sizes: &mut [f32],
+        is_plain: bool,
+        vectors: &mut [f32],
+        weights: &mut [f32],
+    ) -> f32 {
         vectors.fill(0.0);
         let mut vectors = vectors.chunks_exact_mut(sizes.len());
         let [residual, held, diagonal, direction, image, change] =
             std::array::from_fn(|_| vectors.next().unwrap_or_default());
-        let reweigh = |weight: f32, miss: f32| if is_plain { weight } else { weight / miss.abs().max(OCTAVE) };
+        let reweigh = |weight: f32, miss: f32| {
+            if is_plain { weight } else { weight / miss.abs().max(OCTAVE) }
+        };
         let prior = PRIOR / (1.0 + sizes.len() as f32 / 10.0);
         for ((held, residual), &size) in held.iter_mut().zip(&mut *residual).zip(&*sizes) {
             *held = if is_plain { prior / 10.0 } else { reweigh(prior, size) };
             *residual = -*held * size;
         }
-        let lenience = super::knob("LEN", LENIENCE.into()) as f32;
         let typical = sizes.iter().sum::<f32>() / sizes.len() as f32;
-        let is_plausible = |anchor: &Anchor| (typical + anchor.target - sizes[anchor.unknown as usize]).abs() < IMPLAUSIBLE;
+        let is_plausible =
+            |anchor: &Anchor| match typical + anchor.target - sizes[anchor.unknown as usize] {
+                // A size that must be reached is no stand-in.
+                IMPLAUSIBLE.. => anchor.pull.up >= 1.0,
+                level => level > -IMPLAUSIBLE,
+            };
         let plausible = self.anchors.iter().filter(|anchor| is_plausible(anchor)).count();
         let others = (self.anchors.len() - plausible) as f32;
-        let discount = IMPLAUSIBLE_SHARE * if plausible == 0 { 1.0 } else { (plausible as f32 / others).min(1.0) };
+        let discount = IMPLAUSIBLE_SHARE
+            * if plausible == 0 { 1.0 } else { (plausible as f32 / others).min(1.0) };
         for anchor @ &Anchor { unknown, target, pull } in &self.anchors {
             let miss = target - sizes[unknown as usize];
             let weight = match miss > 0.0 {
@@ -145,7 +168,7 @@ impl Equations {
         for (link, weight) in self.links.iter().zip(&mut *weights) {
             let (row, column) = (link.row as usize, link.column as usize);
             let miss = sizes[column] + link.offset - sizes[row];
-            *weight = reweigh(if miss > 0.0 || is_plain { link.weight } else { lenience * link.weight }, miss);
+            *weight = reweigh(link.weight, miss);
             residual[row] += *weight * miss;
             residual[column] -= *weight * miss;
             diagonal[row] += *weight;
@@ -165,7 +188,8 @@ impl Equations {
                 image[k] = held[k] * direction[k];
             }
             for (link, weight) in self.links.iter().zip(&*weights) {
-                let strain = weight * (direction[link.row as usize] - direction[link.column as usize]);
+                let strain =
+                    weight * (direction[link.row as usize] - direction[link.column as usize]);
                 image[link.row as usize] += strain;
                 image[link.column as usize] -= strain;
             }

@@ -31,7 +31,7 @@ const MAX_PROBES: usize = 8;
 const ORDINARY: (f64, f64) = (1024.0, 16384.0);
 const OUTLIERS: f64 = 0.1;
 /// A problem is small up to this many variables and rows.
-pub(crate) const SMALL: usize = 300;
+const SMALL: usize = 300;
 /// A variable has diverged at this many natural sizes, and the objective at the second many.
 const GONE: (f64, f64) = (1e10, 1e100);
 
@@ -40,6 +40,8 @@ const GONE: (f64, f64) = (1e10, 1e100);
 pub(crate) struct Units {
     pub variables: Vec<f64>,
     pub rows: Vec<f64>,
+    /// Each row's own distance from its bound at the start, or infinity if that says nothing.
+    pub row_data: Vec<f64>,
     pub objective: f64,
     /// The start, or the nearest point found at which the problem is defined.
     pub origin: Vec<f64>,
@@ -51,7 +53,9 @@ impl Units {
     /// The units that came with a warm start, or else those that the start suggests.
     pub fn of(problem: &mut dyn Problem, structure: &Structure) -> Result<Arc<Self>> {
         let shape = (structure.variables.len(), structure.constraints.len());
-        let inherited = structure.units.as_ref().filter(|units| structure.start_bound_prices.is_some() || units.origin == structure.start);
+        let inherited = structure.units.as_ref().filter(|units| {
+            structure.start_bound_prices.is_some() || units.origin == structure.start
+        });
         match inherited.filter(|units| (units.variables.len(), units.rows.len()) == shape) {
             Some(units) => Ok(units.clone()),
             None => Self::fit(problem, structure, &structure.start).map(Arc::new),
@@ -67,19 +71,24 @@ impl Units {
     /// Whether the user's units are near enough to these to be worked in. Whoever chose them knew more
     /// than the start can show.
     pub fn are_ordinary(&self) -> bool {
-        if knob("SHOW", 0.0) > 0.0 {
-            let l = |v: &[f64]| { let mut v: Vec<i32> = v.iter().map(|v| v.log2() as i32).collect(); v.sort(); if v.len() < 12 { v } else { [0.0, 0.02, 0.1, 0.5, 0.9, 0.98, 1.0].map(|q| v[(q * (v.len() - 1) as f64) as usize]).to_vec() } };
-            eprintln!("vars {:?} rows {:?} obj {}", l(&self.variables), l(&self.rows), self.objective.log2());
-        }
         let count = self.variables.len() + self.rows.len();
         // A fine grid's step alone sets sizes apart by about their count, and the fit then errs low.
-        let (above, outliers) = if count <= SMALL { (1.0, 0.0) } else { (count as f64 / 64.0, knob("OUT", OUTLIERS)) };
+        let (above, outliers) =
+            if self.are_few() { (1.0, 0.0) } else { (count as f64 / 64.0, OUTLIERS) };
         let are_within = |sizes: &[f64], factor: f64| {
-            let (most, least) = (factor * above, (factor * above).powi(if count <= SMALL { -1 } else { -2 }));
+            let (most, least) =
+                (factor * above, (factor * above).powi(if self.are_few() { -1 } else { -2 }));
             let outside = sizes.iter().filter(|&size| !(least..=most).contains(size)).count();
             outside as f64 <= outliers * sizes.len() as f64
         };
-        are_within(&self.variables, ORDINARY.0) && are_within(&self.rows, ORDINARY.1) && are_within(&[self.objective.min(1.0)], ORDINARY.1)
+        are_within(&self.variables, ORDINARY.0)
+            && are_within(&self.rows, ORDINARY.1)
+            && are_within(&[self.objective.min(1.0)], ORDINARY.1)
+    }
+
+    /// Whether the problem is small.
+    pub fn are_few(&self) -> bool {
+        self.variables.len() + self.rows.len() <= SMALL
     }
 
     /// The length of a move, in the size of the variable that moves most.
@@ -89,14 +98,20 @@ impl Units {
 
     /// How far `x` is from the origin, likewise.
     pub fn distance(&self, x: &[f64]) -> f64 {
-        max_norm(x.iter().zip(&self.origin).zip(&self.variables).map(|((x, from), size)| (x - from) / size))
+        max_norm(
+            x.iter()
+                .zip(&self.origin)
+                .zip(&self.variables)
+                .map(|((x, from), size)| (x - from) / size),
+        )
     }
 
     /// Whether a point with this objective is beyond where any limit could plausibly stop it.
     pub fn has_diverged(&self, structure: &Structure, x: &[f64], objective: f64) -> bool {
         let is_gone = |j: usize| {
             let travel = x[j] - self.origin[j];
-            travel.abs() > GONE.0 * self.variables[j] && structure.variables[j].is_open_towards(travel)
+            travel.abs() > GONE.0 * self.variables[j]
+                && structure.variables[j].is_open_towards(travel)
         };
         !(objective.abs() < GONE.1 * self.objective) || (0..x.len()).any(is_gone)
     }
@@ -107,6 +122,7 @@ impl Units {
         wider.origin.extend(&x[self.origin.len()..]);
         wider.variables.resize(x.len(), 1.0);
         wider.rows.resize(rows, 1.0);
+        wider.row_data.resize(rows, f64::INFINITY);
         wider
     }
 
@@ -120,6 +136,7 @@ impl Units {
         let n = origin.len();
         let mut evidence = Evidence::new(structure, start, &origin, here);
         evidence.add_exact_curvatures(problem)?;
+        evidence.add_starts(start);
         let mut logarithms = evidence.equations.solve(None);
 
         let is_complete = structure.is_quadratic_program && structure.exact_hessian().is_some();
@@ -142,10 +159,14 @@ impl Units {
                 logarithms = refitted;
                 break;
             }
-            logarithms.iter_mut().zip(refitted).for_each(|(old, new)| *old += DAMPING * (new - *old));
+            logarithms
+                .iter_mut()
+                .zip(refitted)
+                .for_each(|(old, new)| *old += DAMPING * (new - *old));
         }
 
-        let within_box = |(&size, bounds): (&f32, &crate::Bounds)| match bounds.upper - bounds.lower {
+        let within_box = |(&size, bounds): (&f32, &crate::Bounds)| match bounds.upper - bounds.lower
+        {
             0.0 => 1.0,
             width => exponential(size.min(logarithm(width))),
         };
@@ -154,6 +175,7 @@ impl Units {
             variables: logarithms.iter().zip(&structure.variables).map(within_box).collect(),
             rows: rows.iter().map(|&size| exponential(size)).collect(),
             objective: exponential(evidence.objective_size(objective)),
+            row_data: evidence.row_data,
             origin,
             first_value: here.objective,
         })
@@ -164,8 +186,4 @@ impl Units {
 pub(crate) fn power_of_two(value: f64) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
     f64::from_bits(value.clamp(1e-100, 1e100).to_bits() & EXPONENT_BITS)
-}
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

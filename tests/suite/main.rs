@@ -1,6 +1,7 @@
 //! Tests of the public interface. They are one program, which is linked once.
 
 mod active_set;
+mod claims;
 mod closures;
 #[cfg(feature = "cli")]
 mod command_line;

@@ -89,9 +89,7 @@ impl Linearization {
                 problem.hessian(&x, sign, &weights, &mut values).map_err(Error::Evaluation)?;
                 (pattern.clone(), values)
             }
-            None => {
-                differenced_hessian(problem, &local, &report.constraints.shadow_prices)?
-            }
+            None => differenced_hessian(problem, &local, &report.constraints.shadow_prices)?,
         };
         let jacobian = local.into_gauge().evaluation.slopes.jacobian;
         Ok(Self {

@@ -11,10 +11,11 @@ use merit::Merit;
 use program::{Limit, Program, Vector, dot};
 
 use super::outer::{Position, Progress};
-use super::referee::{Ending, Referee};
+use super::plan::Ending;
+use super::referee::Referee;
 use super::shortcut::{self, Shortcut};
 use super::standard_form::{Derivatives, StandardForm};
-use super::start::{Start};
+use super::start::Start;
 use crate::curvature::{Update, formulas};
 use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::line_search::SUFFICIENT_DECREASE;

@@ -10,8 +10,8 @@ use ascent::DualSteps;
 use lagrangian::{Evaluation, Lagrangian, residual};
 
 use super::outer::{Minimizer, Position, Progress};
-use super::standard_form::{StandardForm};
-use super::start::{Start};
+use super::standard_form::StandardForm;
+use super::start::Start;
 use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::max_norm;
 use crate::monitor::{DIVERGENCE, Monitor};
@@ -150,7 +150,8 @@ impl<'a> Minimizer<'a> for FirstOrder<'_, 'a> {
         }
         let (scale, gradient) = (function.form.objective_unit(), &here.derivatives.gradient[..]);
         let far = here.objective.abs().max(scale) / max_norm(&self.descent.here.x);
-        self.floor = 0.5 * function.form.tol.min(TOLERANCE * max_norm(gradient).max(scale).min(far));
+        self.floor =
+            0.5 * function.form.tol.min(TOLERANCE * max_norm(gradient).max(scale).min(far));
         Progress {
             dual_objective: self.is_solved.then(|| self.descent.value / scale),
             penalty: max_norm(&function.penalties),

@@ -25,12 +25,12 @@ pub(super) use tracking::Tracking;
 use watchdog::Watchdog;
 
 use super::outer::{Minimizer, Position, Progress};
-use crate::units::power_of_two;
 use super::standard_form::{Derivatives, StandardForm};
-use super::start::{Start};
+use super::start::Start;
 use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::{dot, max_norm};
 use crate::monitor::DIVERGENCE;
+use crate::units::power_of_two;
 use crate::{Result, Settings};
 
 /// A subproblem is solved when its error is within this multiple of the barrier weight.
@@ -207,9 +207,9 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
         let walls = self.iterate.walls.len().max(1) as f64;
         // The barrier must be able to fall far enough for every part of the final test.
         let pull = iterate::DAMPING * max_norm(&point.primal) * SUBPROBLEM_ACCURACY;
-        self.schedule.least = self.form.tol
-            .min(TOLERANCE * gradient_size.min(objective_size / walls.max(pull)))
-            / SUBPROBLEM_ACCURACY;
+        self.schedule.least =
+            self.form.tol.min(TOLERANCE * gradient_size.min(objective_size / walls.max(pull)))
+                / SUBPROBLEM_ACCURACY;
 
         let row_sizes = point
             .slacks()
@@ -227,11 +227,7 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
             violation: errors.violation,
             stationarity: errors.stationarity,
             complementarity: errors.complementarity,
-            scaled_error: Errors {
-                dual_scale,
-                ..*errors
-            }
-            .max(),
+            scaled_error: Errors { dual_scale, ..*errors }.max(),
             leverage: max_norm(
                 self.iterate.dual_residuals.iter().zip(&point.primal).map(|(r, x)| r * x),
             ) / objective_size,

@@ -5,8 +5,8 @@ use super::barrier::{FIRST_BARRIER, Schedule};
 use super::filter::Filter;
 use super::penalty::{ORDINARY_SOFTNESS, Softening};
 use super::{PrimalDual, start};
-use crate::solver::start::{inside};
 use crate::Result;
+use crate::solver::start::inside;
 
 /// Each variable begins up to this share of its size away from the user's start.
 const DISPLACEMENT: f64 = 0.25;

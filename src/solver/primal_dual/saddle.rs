@@ -2,11 +2,11 @@
 
 use super::PrimalDual;
 use super::barrier::FIRST_BARRIER;
-use crate::Result;
 use super::newton::Newton;
-use crate::solver::standard_form::StandardForm;
+use crate::Result;
 use crate::kkt::{Suggestion, TOLERANCE};
 use crate::linalg::{dot, max_norm};
+use crate::solver::standard_form::StandardForm;
 
 /// A factorisation vouches for the curvature within this share of the point's size.
 pub(super) const MAX_DRIFT: f64 = 1e-2;

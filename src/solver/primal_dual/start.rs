@@ -6,7 +6,7 @@ use super::penalty::ORDINARY_SOFTNESS;
 use crate::Result;
 use crate::linalg::{add_scaled, max_norm};
 use crate::solver::scaling::FAR_AWAY;
-use crate::solver::standard_form::{StandardForm};
+use crate::solver::standard_form::StandardForm;
 use crate::solver::start::{Start, inside, place};
 
 /// A wall's multiplier starts at this, or lower if that would give it a product above the second.

@@ -10,7 +10,7 @@ use crate::linalg::{add_scaled, blank, is_finite, max_norm};
 use crate::solver::outer::{Position, Progress};
 use crate::solver::shortcut::Shortcut;
 use crate::solver::standard_form::{Derivatives, StandardForm};
-use crate::solver::start::{Start};
+use crate::solver::start::Start;
 use crate::{Bounds, Result, Settings};
 
 /// A curvature that holds a variable still. Its reciprocal leaves a row's slack free.

@@ -5,8 +5,8 @@
 
 use super::iterate::Iterate;
 use crate::Result;
-use crate::solver::standard_form::{StandardForm};
-use crate::solver::start::{MAX_BOX_SHARE};
+use crate::solver::standard_form::StandardForm;
+use crate::solver::start::MAX_BOX_SHARE;
 
 /// Each pair's product is raised to the square of the KKT error, within this range.
 const PRODUCT: (f64, f64) = (1e-30, 1e-2);

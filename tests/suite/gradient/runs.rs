@@ -150,7 +150,10 @@ fn a_sweep_ranks_the_rates() {
 fn bad_input_is_refused() {
     let method = GradientDescent::new(Rule::ADAM);
     assert_refused(method.minimize(bowl(&[1.0]), [f64::NAN]), &["x[0]", "NaN"]);
-    assert_refused(method.minimize(|x: &[f64]| (-x[0] * x[0]).ln(), [-1.0]), &["objective is not finite"]);
+    assert_refused(
+        method.minimize(|x: &[f64]| (-x[0] * x[0]).ln(), [-1.0]),
+        &["objective is not finite"],
+    );
     assert_refused(method.minimize(|_: &[f64]| Err::<f64, _>("no data"), [0.0]), &["no data"]);
     assert_refused(method.sweep([0.1, -1.0], bowl(&[1.0]), [1.0]), &["rate", "-1"]);
     let impatient = method.stop_on_small_decrease(1.0, 0);

@@ -1,0 +1,118 @@
+//! No method calls a maximum, a saddle or an inflection optimal.
+
+use karush::gradient::{GradientDescent, Rule};
+use karush::proximal::{CoordinateDescent, OneNorm, ProximalGradient};
+use karush::unconstrained::{Direction, Minimizer, Minimum};
+use karush::{Bounds, Expr, Hessian, Method, Model, Settings, sum};
+
+use super::assert_close;
+
+fn assert_every_method_finds(expected: f64, state: impl for<'m> Fn(&'m Model, f64)) {
+    let (exact, others) = (Method::PrimalDual, Method::Multipliers);
+    let choices = [
+        (exact, Hessian::Exact),
+        (exact, Hessian::QuasiNewton),
+        (exact, Hessian::Lbfgs),
+        (others, Hessian::Auto),
+    ];
+    for (method, hessian) in choices {
+        for unit in [1.0, 1e-9, 1e9] {
+            let model = Model::new();
+            state(&model, unit);
+            let solution =
+                model.solve_with(&Settings { method, hessian, ..Settings::default() }).unwrap();
+            assert!(solution.is_optimal(), "{method:?}, {hessian:?}, {unit}: {solution}");
+            assert_close(solution.objective(), expected, 1e-6);
+        }
+    }
+}
+
+fn boxed(model: &Model, count: usize, unit: f64) -> Vec<Expr<'_>> {
+    model.variables("x", count).bounds(-unit..=unit).iter().map(|x| x / unit).collect()
+}
+
+#[test]
+fn the_centre_of_a_box_is_no_maximum() {
+    for count in [2, 150] {
+        assert_every_method_finds(count as f64, |model, unit| {
+            model.maximize(sum(boxed(model, count, unit).iter().map(|x| x.square())));
+        });
+    }
+}
+
+#[test]
+fn the_centre_of_a_disc_is_no_minimum_of_a_product() {
+    assert_every_method_finds(-0.5, |model, unit| {
+        let (x, y) = (model.variable("x") / unit, model.variable("y") / unit);
+        model.minimize(x * y);
+        model.constraint("disc", (x * x + y * y).le(1.0));
+    });
+}
+
+#[test]
+fn points_with_no_curvature_are_probed() {
+    for (count, power) in [(1, 3), (1, 5), (3, 3), (150, 3)] {
+        assert_every_method_finds(-(count as f64), |model, unit| {
+            model.minimize(sum(boxed(model, count, unit).iter().map(|x| x.powi(power))));
+        });
+    }
+    assert_every_method_finds(-1.0, |model, unit| {
+        let x = boxed(model, 3, unit);
+        model.minimize(x[0] * x[1] * x[2]);
+    });
+    assert_every_method_finds(-1.0, |model, unit| {
+        model.minimize(-boxed(model, 1, unit)[0].powi(4))
+    });
+}
+
+#[test]
+fn an_inflection_that_is_approached_from_above_is_passed() {
+    assert_every_method_finds(-8.0, |model, unit| {
+        model.minimize(
+            (model.variable("x").bounds(-2.0 * unit..=3.0 * unit).start(unit) / unit).powi(3),
+        );
+    });
+}
+
+#[test]
+fn a_flat_minimum_is_still_one() {
+    assert_every_method_finds(1.0, |model, unit| {
+        let x = boxed(model, 2, unit);
+        model.minimize(1.0 + x[0].powi(4) + (x[1] - 0.5).powi(6));
+    });
+}
+
+#[test]
+fn the_methods_for_plain_functions_leave_a_saddle() {
+    // Every step from (0, 1) keeps x at 0, on the ridge between two wells.
+    let wells = |x: &[f64]| (x[0] * x[0] - 1.0).powi(2) + x[1] * x[1];
+    let start = [0.0, 1.0];
+    let mut runs: Vec<Minimum> =
+        [Direction::Steepest, Direction::Bfgs, Direction::LBFGS, Direction::Newton]
+            .map(|direction| Minimizer::new(direction).minimize(wells, start).unwrap())
+            .into();
+    runs.push(GradientDescent::new(Rule::Descent.rate(0.05)).minimize(wells, start).unwrap());
+    runs.push(GradientDescent::new(Rule::ADAM.rate(0.02)).minimize(wells, start).unwrap());
+    runs.push(CoordinateDescent::default().minimize(wells, start).unwrap());
+    runs.push(
+        ProximalGradient::ista()
+            .minimize(wells, [Bounds::new(-2.0, 2.0); 2].to_vec(), start)
+            .unwrap(),
+    );
+    for run in runs {
+        assert!(run.is_optimal() && run.objective < 1e-10, "{run}");
+    }
+}
+
+#[test]
+fn a_kink_that_holds_is_a_minimum_and_does_not_hide_a_saddle_beside_it() {
+    let cap = |x: &[f64]| x[0].cos();
+    let held = ProximalGradient::ista().minimize(cap, OneNorm(0.5), [0.0]).unwrap();
+    assert!(held.is_optimal() && held.x == [0.0], "{held}");
+
+    // The penalty is linear near y = 2, where the smooth part cancels its slope and curves down.
+    let ridge = |x: &[f64]| x[0] * x[0] - 0.5 * x[1] + (x[1] - 2.0).powi(4) - (x[1] - 2.0).powi(2);
+    let left = ProximalGradient::ista().minimize(ridge, OneNorm(0.5), [0.0, 2.0]).unwrap();
+    assert!(left.is_optimal(), "{left}");
+    assert_close(left.objective, -0.25, 1e-8);
+}

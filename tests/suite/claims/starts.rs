@@ -1,0 +1,71 @@
+//! Ordinary starts at which a function is undefined.
+
+use karush::gradient::{GradientDescent, Rule};
+use karush::unconstrained::minimize;
+use karush::{Closures, Model};
+
+use super::assert_close;
+use crate::support::optimum;
+
+#[test]
+fn roots_logarithms_and_norms_from_zero() {
+    for unit in [1.0, 1e-9, 1e9] {
+        let model = Model::new();
+        let (x, y) = (model.variable("x") / unit, model.variable("y") / unit);
+        model.maximize(x.sqrt() - x + (-y).ln() + y);
+        assert_close(optimum(&model).objective(), -0.75, 1e-8);
+
+        let model = Model::new();
+        let (x, y) = (model.variable("x") / unit, model.variable("y") / unit);
+        model.minimize((x * x + y * y).sqrt());
+        model.constraint("line", (3.0 * x + 4.0 * y).ge(10.0));
+        assert_close(optimum(&model).objective(), 2.0, 1e-7);
+    }
+}
+
+#[test]
+fn a_logarithm_whose_domain_is_far_or_narrow() {
+    let model = Model::new();
+    let x = model.variable("x");
+    model.minimize(x - (x - 500.0).ln());
+    assert_close(optimum(&model).x()[0], 501.0, 1e-8);
+
+    let model = Model::new();
+    let p = model.variables("p", 30);
+    model.maximize(karush::sum(p.iter().map(|p| p.ln())) + (1.0 - p.sum()).ln());
+    assert_close(optimum(&model).x()[7], 1.0 / 31.0, 1e-7);
+}
+
+#[test]
+fn the_margin_from_a_distant_bound_does_not_overflow() {
+    for origin in [1e3, 1e5, 1e9] {
+        let model = Model::new();
+        let x = model.variable("x").bounds(origin..).start(origin + 1.0) - origin;
+        model.minimize(x.exp() - 2.0 * x);
+        assert_close(optimum(&model).x()[0] - origin, 2.0f64.ln(), 1e-5);
+    }
+}
+
+#[test]
+fn a_warm_start_that_a_new_bound_puts_outside_the_domain() {
+    let model = Model::new();
+    let (x, y) = (model.variable("x").bounds(0.0..), model.variable("y").bounds(0.0..));
+    let shift = model.parameter("shift", 0.0);
+    model.minimize(y + x - (x - shift).ln());
+    model.start_from(&optimum(&model));
+    assert_close(optimum(&model).x()[0], 1.0, 1e-7);
+    model.set_parameter("shift", 1.5).unwrap();
+    assert_close(optimum(&model).x()[0], 2.5, 1e-7);
+}
+
+#[test]
+fn plain_functions_from_zero() {
+    let function = |x: &[f64]| x[0] - x[0].ln();
+    assert_close(Closures::minimize([0.0], function).solve().unwrap().x()[0], 1.0, 1e-6);
+    assert_close(minimize(function, [0.0]).unwrap().x[0], 1.0, 1e-6);
+    assert_close(
+        GradientDescent::new(Rule::Descent.rate(0.1)).minimize(function, [0.0]).unwrap().x[0],
+        1.0,
+        1e-6,
+    );
+}
