@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::status::gap_limit;
+use super::status::limits;
 use super::{
     Activity, Better, Check, Finding, MultiplierSource, Residuals, SecondOrder, TOLERANCE, Verdict,
     Verification,
@@ -69,9 +69,8 @@ impl Verification {
         let gap = report.relative_gap * report.objective_size;
         let residuals =
             by_condition(&report.absolute).into_iter().zip(by_condition(&report.relative));
-        let named = CONDITIONS.into_iter().zip(residuals).map(|row| (row, self.tolerance));
-        let named =
-            named.chain([(("local gap", (gap, report.relative_gap)), gap_limit(self.tolerance))]);
+        let named = CONDITIONS.into_iter().zip(residuals).chain([("local gap", (gap, report.relative_gap))]);
+        let named = named.zip(limits(self.tolerance));
         let rows = named.map(|((name, (absolute, scaled)), limit)| {
             let outcome = if scaled <= limit { Check::Holds } else { Check::Fails };
             let sizes = [absolute, scaled, limit].map(residual);

@@ -7,7 +7,7 @@ use super::gauge::Gauge;
 use super::linearization::Linearization;
 use super::multipliers;
 use super::{
-    Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, SecondOrder, TOLERANCE, Verdict,
+    Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, Residuals, SecondOrder, TOLERANCE, Verdict,
 };
 use crate::explanation::Explanation;
 use crate::{Problem, Result, Status};
@@ -144,13 +144,17 @@ impl Status {
 impl Report {
     /// The first-order test of a point from any solver.
     pub(super) fn passes(&self, tolerance: f64) -> bool {
-        self.relative.max() <= tolerance && self.relative_gap <= gap_limit(tolerance)
+        let Residuals { stationarity, feasibility, dual_feasibility, complementarity } = self.relative;
+        let found = [stationarity, feasibility, dual_feasibility, complementarity, self.relative_gap];
+        found.into_iter().zip(limits(tolerance)).all(|(residual, limit)| residual <= limit)
     }
 }
 
-/// The largest relative gap that goes with a tolerance on the residuals.
-pub(super) fn gap_limit(tolerance: f64) -> f64 {
-    tolerance * (GAP_TOLERANCE / TOLERANCE)
+/// The limits that go with a tolerance: on the four residuals, and on the gap. An interior-point answer
+/// leaves every inequality the same product of slack and multiplier, so the last two are wider.
+pub(super) fn limits(tolerance: f64) -> [f64; 5] {
+    let gap = GAP_TOLERANCE / TOLERANCE;
+    [1.0, 1.0, 1.0, gap.sqrt(), gap].map(|multiple| multiple * tolerance)
 }
 
 /// What [`verify`](super::verify) found.

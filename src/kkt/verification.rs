@@ -158,8 +158,8 @@ pub fn verify(
     verify_within(problem, x, shadow_prices, TOLERANCE)
 }
 
-/// [`verify`] with another limit than [`TOLERANCE`] on the relative residuals. The gap's limit is
-/// 100 times that.
+/// [`verify`] with another limit than [`TOLERANCE`] on the relative residuals. Complementarity
+/// may be 10 times that, and the gap 100 times.
 pub fn verify_within(
     problem: &mut dyn Problem,
     x: &[f64],

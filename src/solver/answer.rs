@@ -15,7 +15,7 @@ const LEAST_AIM: f64 = 1e-25;
 pub(super) const REFINEMENT: f64 = 1e-6;
 /// That goes on while its error halves within this many iterations, or the second many if it still
 /// misses the tolerance in the working units.
-const PATIENCE: (usize, usize) = (4, 30);
+const PATIENCE: (usize, usize) = (8, 30);
 
 pub(super) struct Answer<'p> {
     /// The best point that has passed the first-order check.

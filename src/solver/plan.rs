@@ -137,7 +137,8 @@ impl Runs<'_, '_> {
             report.absolute.complementarity > TOLERANCE * report.objective.abs().max(1.0);
         if is_rough && report.objective_size * STEEP_START < units.objective {
             units.objective = power_of_two(report.objective_size);
-        } else if is_visible && report.relative.complementarity > 0.0 {
+        } else if is_visible && report.relative.complementarity > 0.0
+ || report.absolute.feasibility > TOLERANCE && report.relative.feasibility > REFINEMENT * TOLERANCE {
             // The start was far from an answer whose details are finer than the fitted units resolve.
             *working = None;
         } else {

@@ -49,7 +49,7 @@ impl<'a> Oracle<'a> {
     fn difference(&mut self, x: &[f64], value: f64, stretch: f64, out: &mut [f64]) -> Result<()> {
         let Some(differences) = &mut self.differences else { return Ok(()) };
         differences.move_to(x);
-        for (j, slope) in out.chunks_exact_mut(1).enumerate() {
+        for (j, slope) in out.as_chunks_mut::<1>().0.iter_mut().enumerate() {
             differences.column(j, stretch, &[value], slope, |x, value| {
                 self.statistics.value_evaluations += 1;
                 value[0] = self.objective.evaluate(x, &mut []).map_err(Error::Evaluation)?;

@@ -2,6 +2,9 @@
 
 /// Rounds of reweighting. The first is plain least squares.
 const ROUNDS: usize = 6;
+const LARGE_ROUNDS: usize = 4;
+/// A fit with more links than this is large.
+const LARGE: usize = 4000;
 /// A residual below this many octaves is as good as none.
 const OCTAVE: f32 = 1.0;
 /// The pull of every size towards the user's own unit, which decides only what the evidence leaves open.
@@ -13,11 +16,11 @@ const IMPLAUSIBLE: f32 = 33.0;
 const IMPLAUSIBLE_SHARE: f32 = 0.02;
 /// Conjugate gradients visit about this many equations in a round, within the limits that follow. A
 /// large problem is left with the user's units along its smoothest modes.
-const WORK: usize = 50_000;
-const STEP_LIMITS: (usize, usize) = (3, 60);
+const WORK: usize = 30_000;
+const STEP_LIMITS: (usize, usize) = (2, 60);
 /// They stop once no size would move by this many octaves, and so do the rounds.
-const STEP_ACCURACY: f32 = 0.002;
-const ROUND_ACCURACY: f32 = 0.25;
+const STEP_ACCURACY: f32 = 0.01;
+const ROUND_ACCURACY: f32 = 0.5;
 /// Sizes stay within this many octaves of 1, so that products of three are finite.
 const RANGE: f32 = 300.0;
 
@@ -108,23 +111,26 @@ impl Equations {
         let mut sizes = guess.map_or_else(|| vec![0.0; self.unknowns], <[f32]>::to_vec);
         let mut work = vec![0.0; 6 * self.unknowns + self.links.len()];
         let (vectors, weights) = work.split_at_mut(6 * self.unknowns);
-        for round in 0..ROUNDS {
+        // Each round costs a large problem as much as a step of its solve, and few of its sizes matter alone.
+        let is_large = self.links.len() > LARGE;
+        for round in 0..if is_large { LARGE_ROUNDS } else { ROUNDS } {
             let is_plain = round == 0 && guess.is_none();
-            if self.improve(&mut sizes, is_plain, vectors, weights) < ROUND_ACCURACY && !is_plain {
+            let (largest, mean) = self.improve(&mut sizes, is_plain, vectors, weights);
+            if if is_large { mean } else { largest } < ROUND_ACCURACY && (is_large || !is_plain) {
                 break;
             }
         }
         sizes
     }
 
-    /// One round of weighted least squares. Returns the largest move.
+    /// One round of weighted least squares. Returns the largest move and the mean one.
     fn improve(
         &self,
         sizes: &mut [f32],
         is_plain: bool,
         vectors: &mut [f32],
         weights: &mut [f32],
-    ) -> f32 {
+    ) -> (f32, f32) {
         vectors.fill(0.0);
         let mut vectors = vectors.chunks_exact_mut(sizes.len());
         let [residual, held, diagonal, direction, image, change] =
@@ -203,7 +209,8 @@ impl Equations {
             }
         }
         sizes.iter_mut().zip(&*change).for_each(|(size, change)| *size += change);
-        change.iter().fold(0.0, |most, change| most.max(change.abs()))
+        let share = (change.len() as f32).recip();
+        change.iter().fold((0.0, 0.0), |(most, mean), change| (most.max(change.abs()), mean + share * change.abs()))
     }
 }
 

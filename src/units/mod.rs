@@ -25,7 +25,8 @@ const PROBE_DISTANCE: f64 = 0.5;
 /// for polynomials up to degree five, and it stops when the corrections are below this many octaves.
 const DAMPING: f32 = 1.0 / 3.0;
 const SETTLED: f32 = 3.0;
-const MAX_PROBES: usize = 8;
+/// The most probes of a small problem, and of a large one.
+const MAX_PROBES: (usize, usize) = (8, 3);
 /// The user's units are ordinary if the variables' sizes are within this factor of 1, and the functions'
 /// within the second. In a large problem, this share of them may be outside.
 const ORDINARY: (f64, f64) = (1024.0, 16384.0);
@@ -141,7 +142,8 @@ impl Units {
 
         let is_complete = structure.is_quadratic_program && structure.exact_hessian().is_some();
         let mut known = evidence.equations.count();
-        for _ in 0..if is_complete { 0 } else { MAX_PROBES } {
+        let probes = if n <= SMALL { MAX_PROBES.0 } else { MAX_PROBES.1 };
+        for _ in 0..if is_complete { 0 } else { probes } {
             let sizes = logarithms[..n].iter().map(|&size| PROBE_DISTANCE * exponential(size));
             let [probe] = scatter(&structure.variables, &origin, sizes);
             let there = Slopes::new(problem, structure, &probe)?;
@@ -155,7 +157,8 @@ impl Units {
                 break;
             }
             let refitted = evidence.equations.solve(Some(&logarithms));
-            if refitted[..n].iter().zip(&logarithms).all(|(new, old)| (new - old).abs() < SETTLED) {
+            let unsettled = refitted[..n].iter().zip(&logarithms).filter(|&(new, old)| (new - old).abs() >= SETTLED);
+            if unsettled.count() as f64 <= if n <= SMALL { 0.0 } else { OUTLIERS * n as f64 } {
                 logarithms = refitted;
                 break;
             }
