@@ -28,9 +28,10 @@ const SETTLED: f32 = 3.0;
 /// The most probes of a small problem, and of a large one.
 const MAX_PROBES: (usize, usize) = (8, 3);
 /// The user's units are ordinary if the variables' sizes are within this factor of 1, and the functions'
-/// within the second. In a large problem, this share of them may be outside.
+/// within the second. A large problem's range is wider by these factors, and this share may be outside.
 const ORDINARY: (f64, f64) = (1024.0, 16384.0);
-const OUTLIERS: f64 = 0.1;
+const LARGE_LEEWAY: (f64, f64) = (1e-7, 64.0);
+const OUTLIERS: f64 = 0.05;
 /// A problem is small up to this many variables and rows.
 const SMALL: usize = 300;
 /// A variable has diverged at this many natural sizes, and the objective at the second many.
@@ -72,13 +73,10 @@ impl Units {
     /// Whether the user's units are near enough to these to be worked in. Whoever chose them knew more
     /// than the start can show.
     pub fn are_ordinary(&self) -> bool {
-        let count = self.variables.len() + self.rows.len();
-        // A fine grid's step alone sets sizes apart by about their count, and the fit then errs low.
-        let (above, outliers) =
-            if self.are_few() { (1.0, 0.0) } else { (count as f64 / 64.0, OUTLIERS) };
+        // A fine grid's step alone sets sizes apart, and the fit then errs low.
+        let (leeway, outliers) = if self.are_few() { ((1.0, 1.0), 0.0) } else { (LARGE_LEEWAY, OUTLIERS) };
         let are_within = |sizes: &[f64], factor: f64| {
-            let (most, least) =
-                (factor * above, (factor * above).powi(if self.are_few() { -1 } else { -2 }));
+            let (least, most) = (leeway.0 / factor, leeway.1 * factor);
             let outside = sizes.iter().filter(|&size| !(least..=most).contains(size)).count();
             outside as f64 <= outliers * sizes.len() as f64
         };
