@@ -23,8 +23,11 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// A function or one of its derivatives is NaN or infinite where the solve begins.
-    #[error("{function} is not finite at the starting point; give another start or tighter bounds")]
+    /// A function or one of its derivatives is NaN or infinite where the solve begins, and at every
+    /// point tried nearby.
+    #[error(
+        "{function} is not finite at the starting point or near it; give another start or tighter bounds"
+    )]
     NotFiniteAtStart {
         /// The function, by name.
         function: String,

@@ -69,7 +69,10 @@ impl Verification {
         let gap = report.relative_gap * report.objective_size;
         let residuals =
             by_condition(&report.absolute).into_iter().zip(by_condition(&report.relative));
-        let named = CONDITIONS.into_iter().zip(residuals).chain([("local gap", (gap, report.relative_gap))]);
+        let named = CONDITIONS
+            .into_iter()
+            .zip(residuals)
+            .chain([("local gap", (gap, report.relative_gap))]);
         let named = named.zip(limits(self.tolerance));
         let rows = named.map(|((name, (absolute, scaled)), limit)| {
             let outcome = if scaled <= limit { Check::Holds } else { Check::Fails };

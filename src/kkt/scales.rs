@@ -16,7 +16,7 @@ const MAX_RETREATS: usize = 3;
 const MAX_IMBALANCE: f64 = 30.0;
 /// A sum is uncertain by this share of its terms.
 pub(crate) const ROUNDING: f64 = 16.0 * f64::EPSILON;
-/// A variable or a row's terms are tiny below this share of their natural size.
+/// A row's terms are tiny below this share of its natural size.
 const TINY: f64 = 1e-3;
 /// A linear row's constant below this share of its slopes is noise in the data.
 const DATA_NOISE: f64 = 1e-10;
@@ -167,12 +167,8 @@ impl Scales {
         };
         let doubtful: Vec<usize> = (0..rows.len()).filter(|&i| is_in_doubt(i)).collect();
         if !doubtful.is_empty() {
-            let snap = |((&x, unit), bounds): ((&f64, &f64), &crate::Bounds)| {
-                if x.abs() < TINY * unit { bounds.nearest(0.0) } else { x }
-            };
-            let snapped: Vec<f64> =
-                x.iter().zip(&units.variables).zip(&structure.variables).map(snap).collect();
-            let (_, values) = evaluation::values(problem, structure, &snapped)?;
+            let zero = structure.within_bounds(&vec![0.0; x.len()]);
+            let (_, values) = evaluation::values(problem, structure, &zero)?;
             for i in doubtful {
                 let constant = -structure.constraints[i].slack(values[i]);
                 if constant > DATA_NOISE * rows[i].straight

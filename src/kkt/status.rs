@@ -7,7 +7,8 @@ use super::gauge::Gauge;
 use super::linearization::Linearization;
 use super::multipliers;
 use super::{
-    Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, Residuals, SecondOrder, TOLERANCE, Verdict,
+    Check, GAP_TOLERANCE, MultiplierSource, Qualifications, Report, Residuals, SecondOrder,
+    TOLERANCE, Verdict,
 };
 use crate::explanation::Explanation;
 use crate::{Problem, Result, Status};
@@ -144,8 +145,10 @@ impl Status {
 impl Report {
     /// The first-order test of a point from any solver.
     pub(super) fn passes(&self, tolerance: f64) -> bool {
-        let Residuals { stationarity, feasibility, dual_feasibility, complementarity } = self.relative;
-        let found = [stationarity, feasibility, dual_feasibility, complementarity, self.relative_gap];
+        let Residuals { stationarity, feasibility, dual_feasibility, complementarity } =
+            self.relative;
+        let found =
+            [stationarity, feasibility, dual_feasibility, complementarity, self.relative_gap];
         found.into_iter().zip(limits(tolerance)).all(|(residual, limit)| residual <= limit)
     }
 }

@@ -21,6 +21,7 @@ struct Document<'a> {
     is_global: bool,
     convexity: &'a Convexity,
     kkt: &'a Report,
+    lacks_multipliers: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     explanation: Option<&'a Explanation>,
     statistics: Work,
@@ -80,6 +81,7 @@ impl Serialize for Solution {
             is_global: claims.is_global,
             convexity: claims.convexity,
             kkt: &self.report,
+            lacks_multipliers: self.lacks_multipliers,
             explanation: self.explanation(),
             statistics: Work {
                 iterations: work.iterations,

@@ -6,8 +6,8 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// The tolerance is met, and the independent [`kkt`](crate::kkt) check passes. On a nonconvex
-    /// problem the optimum is local.
+    /// The tolerance is met, and the independent [`kkt`](crate::kkt) check passes and finds no better point
+    /// nearby. On a nonconvex problem the optimum is local.
     Optimal,
     /// Progress stopped short of the tolerance, with a KKT error of at most 1e-4.
     ReducedAccuracy,
@@ -26,7 +26,7 @@ pub enum Status {
     Diverged,
     /// Dual ascent met multipliers at which the Lagrangian has no minimum.
     LagrangianUnbounded,
-    /// No step makes progress, and the point is not near a KKT point.
+    /// No step makes progress, and the point is not near an optimum.
     Failed,
 }
 

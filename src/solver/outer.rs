@@ -135,7 +135,7 @@ pub(super) fn run<'a>(
     let mut feasibility = Feasibility::START;
     loop {
         let progress = inner.measure();
-        let verdict = match referee.judge(inner.position(), &progress)? {
+        let mut verdict = match referee.judge(inner.position(), &progress)? {
             Some(Stop::Converged) if referee.may_go_on(&progress) && inner.leave_saddle()? => {
                 if let Some(limit) = referee.limit() {
                     return referee.conclude(inner.position(), limit, Suggestion::None);
@@ -148,7 +148,7 @@ pub(super) fn run<'a>(
             Some(Stop::Stalled) if feasibility.radius > INFEASIBLE_RADIUS => Some(Stop::Blocked),
             verdict => verdict,
         };
-        if referee.restart_if_lost(inner, verdict)? {
+        if referee.restart_if_lost(inner, &mut verdict)? {
             feasibility = Feasibility::START;
         } else if let Some(stop) = verdict {
             let suggestion = inner.suggestion();

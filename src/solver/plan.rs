@@ -138,7 +138,9 @@ impl Runs<'_, '_> {
         if is_rough && report.objective_size * STEEP_START < units.objective {
             units.objective = power_of_two(report.objective_size);
         } else if is_visible && report.relative.complementarity > 0.0
- || report.absolute.feasibility > TOLERANCE && report.relative.feasibility > REFINEMENT * TOLERANCE {
+            || report.absolute.feasibility > TOLERANCE
+                && report.relative.feasibility > REFINEMENT * TOLERANCE
+        {
             // The start was far from an answer whose details are finer than the fitted units resolve.
             *working = None;
         } else {

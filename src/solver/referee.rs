@@ -3,9 +3,10 @@
 use super::answer::Answer;
 use super::outer::{Minimizer, Position, Progress};
 use super::plan::Ending;
+use super::standard_form::StandardForm;
 use super::trail::Trail;
 use crate::kkt::{
-    self, Examination, Linearization, REDUCED_TOLERANCE, Stop, Suggestion, TOLERANCE,
+    self, Examination, Gauge, Linearization, REDUCED_TOLERANCE, Report, Stop, Suggestion, TOLERANCE,
 };
 use crate::linalg::max_norm;
 use crate::monitor::{DIVERGENCE, Monitor};
@@ -94,13 +95,13 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
     }
 
     /// Restarts a run that is about to give up, or has long been crawling, with no answer to show.
-    /// Returns whether it did.
+    /// Returns whether it did. If the check finds that there is an answer, `verdict` ends the run.
     pub fn restart_if_lost(
         &mut self,
         inner: &mut impl Minimizer<'p>,
-        verdict: Option<Stop>,
+        verdict: &mut Option<Stop>,
     ) -> Result<bool> {
-        let (is_lost, most) = match verdict {
+        let (is_lost, most) = match *verdict {
             None => (self.headway.1 >= MAX_CRAWL << self.restarts, MAX_RESTARTS),
             Some(Stop::Stalled) => (true, MAX_RESTARTS),
             // Curved constraints can trap a run far from the points that satisfy them.
@@ -109,13 +110,28 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             }
             Some(_) => (false, 0),
         };
+        // The methods' own estimates can miss an answer whose multipliers have drifted.
+        let is_long = *verdict == Some(Stop::IterationLimit) && self.iterations >= MAX_CRAWL;
+        if (is_lost || is_long)
+            && !self.has_answer()
+            && self.best.as_ref().is_some_and(|best| best.progress.user_violation <= TOLERANCE)
+        {
+            let form = inner.position().0;
+            if let Some((gauge, report)) = self.check_best(form, true)?
+                && report.is_kkt_point()
+                && gauge.is_level(&report)
+            {
+                *verdict = Some(Stop::Stalled);
+                return Ok(false);
+            }
+        }
         let restarts = is_lost
             && self.restarts < most
             && !self.best.as_ref().is_some_and(|best| best.progress.user_error <= TOLERANCE)
             && self.limit().is_none()
             && inner.restart(self.iterations as u64)?;
         if restarts {
-            self.was_infeasible |= verdict == Some(Stop::Blocked);
+            self.was_infeasible |= *verdict == Some(Stop::Blocked);
             self.restarts += 1;
             self.count_step(true);
             self.begin_again();
@@ -213,29 +229,38 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
             }
             _ => stop,
         };
-        let (mut gauge, mut report) = match (reason, self.answer.found.take(), self.best.take()) {
-            (Stop::Converged, Some(answer), _) => answer,
-            (_, _, Some(mut best))
-                if reason == Stop::Stalled || !matches!(stop, Stop::Blocked | Stop::RanOff) =>
-            {
-                // The objective may have been rescaled since the multipliers were kept.
-                best.multipliers.iter_mut().for_each(|y| *y *= form.objective_scale);
-                form.check(&best.primal, &best.multipliers)?
-            }
-            _ => form.check(primal, multipliers)?,
+        let found = match (reason, stop) {
+            (Stop::Converged, _) => self.answer.found.take(),
+            (Stop::Stalled, _) => self.check_best(form, true)?,
+            (_, Stop::Blocked | Stop::RanOff) => None,
+            _ => self.check_best(form, false)?,
         };
-        // A run that stalls at a degenerate point often has a better point than multipliers.
-        if reason == Stop::Stalled
-            && !report.is_kkt_point()
-            && report.relative.feasibility <= TOLERANCE
-        {
-            let local = Linearization::new(gauge);
-            let other = kkt::with_best_multipliers(&local, TOLERANCE)?;
-            (gauge, report) =
-                (local.into_gauge(), if other.error() < report.error() { other } else { report });
-        }
+        let (gauge, report) = found.map_or_else(|| form.check(primal, multipliers), Ok)?;
         let found = Examination::new(&mut form.counted(), gauge, report, reason, suggestion)?;
         Ok(Ending { stop: reason, found, trail: std::mem::take(&mut self.trail.points) })
+    }
+
+    /// The check of the best point. A run that stalls at a degenerate one often has a better point than
+    /// multipliers, so they may be fitted afresh.
+    fn check_best(
+        &self,
+        form: &mut StandardForm<'p>,
+        may_refit: bool,
+    ) -> Result<Option<(Gauge<'p>, Report)>> {
+        let Some(best) = &self.best else { return Ok(None) };
+        // The objective may have been rescaled since the multipliers were kept.
+        let multipliers: Vec<f64> =
+            best.multipliers.iter().map(|y| y * form.objective_scale).collect();
+        let (gauge, report) = form.check(&best.primal, &multipliers)?;
+        if !(may_refit
+            && report.error() > self.monitor.settings.tol
+            && report.relative.feasibility <= TOLERANCE)
+        {
+            return Ok(Some((gauge, report)));
+        }
+        let local = Linearization::new(gauge);
+        let other = kkt::with_best_multipliers(&local, TOLERANCE)?;
+        Ok(Some((local.into_gauge(), if other.error() < report.error() { other } else { report })))
     }
 
     /// Returns whether the observer asks to stop.

@@ -210,7 +210,9 @@ impl Equations {
         }
         sizes.iter_mut().zip(&*change).for_each(|(size, change)| *size += change);
         let share = (change.len() as f32).recip();
-        change.iter().fold((0.0, 0.0), |(most, mean), change| (most.max(change.abs()), mean + share * change.abs()))
+        change.iter().fold((0.0, 0.0), |(most, mean), change| {
+            (most.max(change.abs()), mean + share * change.abs())
+        })
     }
 }
 

@@ -74,7 +74,8 @@ impl Units {
     /// than the start can show.
     pub fn are_ordinary(&self) -> bool {
         // A fine grid's step alone sets sizes apart, and the fit then errs low.
-        let (leeway, outliers) = if self.are_few() { ((1.0, 1.0), 0.0) } else { (LARGE_LEEWAY, OUTLIERS) };
+        let (leeway, outliers) =
+            if self.are_few() { ((1.0, 1.0), 0.0) } else { (LARGE_LEEWAY, OUTLIERS) };
         let are_within = |sizes: &[f64], factor: f64| {
             let (least, most) = (leeway.0 / factor, leeway.1 * factor);
             let outside = sizes.iter().filter(|&size| !(least..=most).contains(size)).count();
@@ -155,7 +156,10 @@ impl Units {
                 break;
             }
             let refitted = evidence.equations.solve(Some(&logarithms));
-            let unsettled = refitted[..n].iter().zip(&logarithms).filter(|&(new, old)| (new - old).abs() >= SETTLED);
+            let unsettled = refitted[..n]
+                .iter()
+                .zip(&logarithms)
+                .filter(|&(new, old)| (new - old).abs() >= SETTLED);
             if unsettled.count() as f64 <= if n <= SMALL { 0.0 } else { OUTLIERS * n as f64 } {
                 logarithms = refitted;
                 break;
