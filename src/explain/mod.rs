@@ -30,19 +30,20 @@ pub(crate) enum Finding {
     Feasible(Solution),
 }
 
-/// A point this many natural sizes from the start may be on its way to infinity. Beyond the second
-/// many, rounding could hide that from the test of an optimum.
+/// A point this many natural sizes from the start may be on its way to infinity, even if it passes for
+/// an optimum. The search costs a large problem another solve, so there it waits for the second many.
 const FAR: f64 = 1e3;
 const TOO_FAR: f64 = 1e10;
 
 /// Whether a run's outcome calls for a search.
 pub(crate) fn is_open(run: &Solution) -> bool {
     let (absolute, relative) = (run.kkt().absolute.feasibility, run.kkt().relative.feasibility);
+    let too_far = if run.units.are_few() { FAR } else { TOO_FAR };
     match run.status() {
         Status::Infeasible | Status::Unbounded | Status::Failed => true,
         // A low limit asks for a quick answer. Reaching a high one suggests there is no optimum.
         Status::IterationLimit => run.statistics().iterations >= MAX_SIDE_ITERATIONS,
-        Status::Optimal | Status::ReducedAccuracy if run.units.distance(run.x()) > TOO_FAR => true,
+        Status::Optimal | Status::ReducedAccuracy if run.units.distance(run.x()) > too_far => true,
         Status::Optimal => {
             is_suspect(absolute, relative) && (absolute > TOLERANCE || !run.units.are_ordinary())
         }

@@ -246,3 +246,30 @@ fn an_answer_that_cannot_be_saved_is_printed() {
         assert!(failed.out.contains("x[1]"), "{}", failed.out);
     }
 }
+
+#[test]
+fn answers_stored_as_json_version_1_still_open() {
+    let stored = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored");
+    let problem = karush::mps::read(stored.join("floor.mps")).unwrap();
+    for name in ["solve_version_1.json", "verify_version_1.json"] {
+        let point = karush::point::Point::read(stored.join(name), &problem).unwrap();
+        assert_near(point.x[0], 4.0, 1e-8);
+        assert_near(point.shadow_prices.unwrap()[0], 2.0, 1e-8);
+    }
+}
+
+#[test]
+fn verify_takes_a_tolerance_and_shows_a_better_point() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("floor.mps"), include_str!("../stored/floor.mps")).unwrap();
+    std::fs::write(folder.path().join("near.txt"), "x 4.004\ny 0\n").unwrap();
+    let strict = run(&folder, "verify floor.mps near.txt");
+    assert!(strict.code == 1 && strict.out.contains("This point is better"), "{}", strict.out);
+    assert_eq!(run(&folder, "verify floor.mps near.txt tol=1e-2").code, 0);
+    for (word, culprit) in
+        [("tol=wide", "`wide`"), ("tol=-1", "tol"), ("max_iter=3", "only setting")]
+    {
+        let refused = run(&folder, &format!("verify floor.mps near.txt {word}"));
+        assert!(refused.code == 2 && refused.errors.contains(culprit), "{}", refused.errors);
+    }
+}
