@@ -106,7 +106,10 @@ fn no_point_is_below_a_certified_bound_on_a_random_formula() {
             for _ in 0..300 {
                 let point = [(); 2].map(|()| uniform(random, lower - 0.3, 2.3).clamp(lower, 2.0));
                 let value = problem.values(&point, &mut []).unwrap();
-                let is_below = value.is_finite() && value + 1e-12 * value.abs().max(1.0) < bound;
+                // Floating point gives `ln(0)^-0.5` a value, though it has none there or nearby.
+                let beside = problem.values(&point.map(|x| x + 1e-9), &mut []).unwrap();
+                let is_defined = value.is_finite() && !beside.is_nan();
+                let is_below = is_defined && value + 1e-12 * value.abs().max(1.0) < bound;
                 assert!(!is_below, "case {case}: {value} at {point:?} is below {bound}");
             }
         }
