@@ -260,7 +260,13 @@ impl<'a, 'm, 'p> Referee<'a, 'm, 'p> {
         }
         let local = Linearization::new(gauge);
         let other = kkt::with_best_multipliers(&local, TOLERANCE)?;
-        Ok(Some((local.into_gauge(), if other.error() < report.error() { other } else { report })))
+        let gauge = local.into_gauge();
+        // Where the status is the same with either, the user's own numbers decide.
+        let is_same = report.error() <= REDUCED_TOLERANCE
+            && !(other.error() <= self.monitor.settings.tol && gauge.is_level(&other));
+        let is_rougher = report.absolute.max() <= TOLERANCE && other.absolute.max() > TOLERANCE;
+        let is_gain = other.error() < report.error() && !(is_same && is_rougher);
+        Ok(Some((gauge, if is_gain { other } else { report })))
     }
 
     /// Returns whether the observer asks to stop.
