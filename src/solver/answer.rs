@@ -80,9 +80,13 @@ impl<'p> Answer<'p> {
         }
 
         let is_met = user_error <= TOLERANCE.max(user_noise);
-        if is_met
-            && (!form.refines || is_resumed || error <= noise || self.is_refined(error, &report))
-        {
+        // A large problem's steps are dear, so it stops once its residuals are small in both units.
+        let is_enough = !form.refines
+            || self.is_refined(error, &report)
+            || !form.natural.are_few()
+                && report.error() <= self.tol
+                && report.absolute.max() <= TOLERANCE;
+        if is_met && (is_enough || is_resumed || error <= noise) {
             self.found = Some((gauge, report));
             return Ok(true);
         }

@@ -159,7 +159,7 @@ fn a_second_solve_sees_changed_surroundings() {
 #[test]
 fn mistakes() {
     let square = || Closures::minimize([1.0, 1.0], |x| x[0] * x[0]);
-    assert_refused(square().bounds([0.0..]).solve(), &["1 bounds", "2 variables"]);
+    assert_refused(square().bounds([0.0..; 1]).solve(), &["1 bounds", "2 variables"]);
     assert_refused(square().constraint("x[0]", 0.0, |x| x[0]).solve(), &["`x[0]`", "twice"]);
     let row = || square().constraint("row", 0.0, |x| x[0]);
     assert_refused(row().sparse_jacobian([(1, 0)], |_, _| ()).solve(), &["(1, 0)"]);

@@ -174,7 +174,7 @@ fn other_outcomes() {
 #[test]
 fn bad_input() {
     assert_refused(
-        Minimizer::default().bounds([..=-1.0]).minimize(with_gradient(logarithms), [-1.0]),
+        Minimizer::default().bounds([..=-1.0; 1]).minimize(with_gradient(logarithms), [-1.0]),
         &["the objective", "starting point"],
     );
     assert_refused(minimize(with_gradient(wells), [0.0, f64::NAN]), &["`x[1]`"]);
@@ -182,7 +182,7 @@ fn bad_input() {
     let refused = |method: Minimizer, part| {
         assert_refused(method.minimize(with_gradient(wells), [0.5; 2]), &[part])
     };
-    refused(Minimizer::default().bounds([0.0..]), "length 1");
+    refused(Minimizer::default().bounds([0.0..; 1]), "length 1");
     refused(Minimizer::new(Direction::Lbfgs(0)), "memory");
     refused(Minimizer::new(Direction::Broyden(2.0)), "share 2");
 }
