@@ -16,6 +16,8 @@ pub(super) const REFINEMENT: f64 = 1e-6;
 /// That goes on while its error halves within this many iterations, or the second many if it still
 /// misses the tolerance in the working units.
 const PATIENCE: (usize, usize) = (8, 30);
+/// The first of those for a large problem, whose steps are dear.
+const LARGE_PATIENCE: usize = 2;
 
 pub(super) struct Answer<'p> {
     /// The best point that has passed the first-order check.
@@ -80,17 +82,16 @@ impl<'p> Answer<'p> {
         }
 
         let is_met = user_error <= TOLERANCE.max(user_noise);
-        // A large problem's steps are dear, so it stops once its residuals are small in both units.
+        let is_large = !form.natural.are_few();
         let is_enough = !form.refines
             || self.is_refined(error, &report)
-            || !form.natural.are_few()
-                && report.error() <= self.tol
-                && report.absolute.max() <= TOLERANCE;
+            || is_large && report.error() <= self.tol && report.absolute.max() <= TOLERANCE;
         if is_met && (is_enough || is_resumed || error <= noise) {
             self.found = Some((gauge, report));
             return Ok(true);
         }
-        self.keep_if_better(gauge, report, if is_met { PATIENCE.0 } else { PATIENCE.1 });
+        let patience = if is_large { LARGE_PATIENCE } else { PATIENCE.0 };
+        self.keep_if_better(gauge, report, if is_met { patience } else { PATIENCE.1 });
         (self.threshold, self.lowest) = (self.tol, now.objective);
         if form.refines {
             form.tol = (TIGHTENING * form.tol).max(LEAST_AIM).min(REFINEMENT * self.tol);

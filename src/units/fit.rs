@@ -2,7 +2,7 @@
 
 /// Rounds of reweighting. The first is plain least squares.
 const ROUNDS: usize = 6;
-const LARGE_ROUNDS: usize = 4;
+const LARGE_ROUNDS: usize = 2;
 /// A fit with more links than this is large.
 const LARGE: usize = 4000;
 /// A residual below this many octaves is as good as none.
