@@ -133,5 +133,5 @@ fn rounding_gives_no_price_to_a_bound_with_room() {
     model.constraint("product", (x[0] * x[1] * x[2] * x[3]).ge(25.0));
     model.constraint("sphere", x.dot(&x).eq(40.0));
     let solution = model.solve().unwrap();
-    assert_eq!(solution.kkt().variables.shadow_prices[1..], [0.0; 3], "{solution}");
+    assert!((1..4).all(|j| solution.multiplier(x[j]).unwrap() == 0.0), "{solution}");
 }
