@@ -244,7 +244,7 @@ impl<'a> Gauge<'a> {
             .map_or(f64::INFINITY, |bound| (value - bound).abs() / size);
         if price.is_nan()
             || !(distance <= NEAR_BOUND
-                || distance <= 1.0 && excess > 0.0 && self.is_interior_noise(excess * distance))
+                || distance <= 1.0 && self.is_interior_noise(excess * distance))
         {
             let mut share = Share::new(bounds, value, 0.0, (size, noise), 0.0);
             raise(&mut share.absolute.stationarity, std::mem::take(slope).abs());

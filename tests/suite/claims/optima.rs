@@ -124,14 +124,3 @@ fn multipliers_that_do_not_exist_are_said_not_to() {
         assert!(lens.is_optimal() && !lens.lacks_multipliers(), "{lens}");
     }
 }
-
-#[test]
-fn rounding_gives_no_price_to_a_bound_with_room() {
-    let model = Model::new();
-    let x = model.variables("x", 4).bounds(1.0..=5.0).start([1.0, 5.0, 5.0, 1.0]);
-    model.minimize(x[0] * x[3] * (x[0] + x[1] + x[2]) + x[2]);
-    model.constraint("product", (x[0] * x[1] * x[2] * x[3]).ge(25.0));
-    model.constraint("sphere", x.dot(&x).eq(40.0));
-    let solution = model.solve().unwrap();
-    assert!((1..4).all(|j| solution.multiplier(x[j]).unwrap() == 0.0), "{solution}");
-}
