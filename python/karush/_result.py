@@ -135,6 +135,11 @@ class Result:
         """Whether the multipliers only stand in for ones that do not exist, as at a cusp."""
         return bool(self._claims[7])
 
+    @property
+    def is_unattained(self) -> bool:
+        """Whether the objective levels off as the point runs away, as `1/x` does."""
+        return bool(self._claims[8])
+
     @cached_property
     def history(self) -> list[Report]:
         """The iterations, if the solve was asked for `history=True`."""

@@ -97,6 +97,7 @@ impl Solution {
                 explanation,
                 search,
                 own.lacks_multipliers(),
+                own.is_unattained(),
             ),
         )?)
     }

@@ -225,7 +225,7 @@ impl fmt::Display for Conflict {
         match self.evidence {
             Evidence::Farkas { margin } => write!(
                 f,
-                "\nProof: with these weights, their slacks add up to {} at every point.",
+                "\nProof: with these weights, their slacks add up to at most {} at every point.",
                 number(-margin, 6)
             )?,
             Evidence::Within { radius } => write!(
@@ -250,7 +250,7 @@ impl fmt::Display for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.kind == MemberKind::Constraint { "constraint" } else { "variable" };
         let relation = if self.side == Side::Lower { ">=" } else { "<=" };
-        let (bound, weight) = (number(self.bound, 10), number(self.weight, 6));
+        let (bound, weight) = (number(self.bound, 15), number(self.weight, 6));
         write!(f, "{kind} {} {relation} {bound} (weight {weight})", self.name)
     }
 }

@@ -164,11 +164,12 @@ impl<'a> Driver<'a> {
             || best.status == Status::Failed
                 && matches!(stop, Stop::IterationLimit | Stop::TimeLimit);
         let status = if is_cut_short { stop.status() } else { best.status };
-        let Examination { report, lacks_multipliers, .. } = best.found;
+        let Examination { report, lacks_multipliers, is_unattained, .. } = best.found;
         let mut solution =
             Solution::new(self.problem, status, report, self.statistics, structure, units);
-        (solution.trail, solution.lacks_multipliers) =
-            (std::mem::take(&mut self.trail), lacks_multipliers);
+        solution.trail = std::mem::take(&mut self.trail);
+        solution.lacks_multipliers = lacks_multipliers;
+        solution.is_unattained = is_unattained && status == Status::Optimal;
         Ok(solution)
     }
 

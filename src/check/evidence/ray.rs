@@ -6,10 +6,15 @@ use super::Subject;
 use crate::Result;
 use crate::check::explanation::{Divergence, Movement, Ray, Waypoint};
 use crate::check::kkt::ROUNDING;
-use crate::numeric::linalg::{add_scaled, max_norm};
+use crate::numeric::linalg::{add_scaled, is_finite, max_norm};
+use crate::problem::evaluation::values;
 
 /// A ray is tried at distances that grow by this factor. Less would miss less, and cost more.
 const STRIDE: f64 = 10.0;
+/// Natural sizes at which a fall that never ends is told from one that levels off. Each is the square of the
+/// last, so that even `ln ln x` gains as much in each stretch. A level one gains at most this share.
+const HORIZON: [f64; 3] = [1e37, 1e74, 1e148];
+const LEVEL_SHARE: f64 = 0.75;
 
 impl Subject<'_> {
     /// The ray, if it is feasible at each distance tried, up to `reach` natural sizes, and the objective
@@ -46,6 +51,22 @@ impl Subject<'_> {
             }
         }
         Ok(is_improving.then_some(ray))
+    }
+
+    /// Whether the objective, beyond the point that is `shift` from `origin`, only nears a limit.
+    pub fn levels_off(&mut self, origin: &[f64], shift: &[f64]) -> Result<bool> {
+        let mut costs = [0.0; 4];
+        let unit = self.units.length(shift).recip();
+        for (cost, length) in costs.iter_mut().zip(once(1.0).chain(HORIZON.map(|far| far * unit))) {
+            let mut x = origin.to_vec();
+            add_scaled(&mut x, length, shift);
+            let x = self.structure.within_bounds(&x);
+            *cost = self.structure.sense.sign() * values(self.problem, self.structure, &x)?.0;
+        }
+        let [reached, near, middle, far] = costs;
+        let noise = ROUNDING * reached.abs();
+        let last_gains = -noise..=LEVEL_SHARE * (near - middle) + noise;
+        Ok(is_finite(&costs) && far <= reached + noise && last_gains.contains(&(middle - far)))
     }
 
     /// Those of the points that improve on all before them, if they end where no limit could stop them.

@@ -92,6 +92,8 @@ pub(crate) struct Examination {
     pub better: Option<Better>,
     /// Whether the multipliers are so large that they stand in for ones that do not exist.
     pub lacks_multipliers: bool,
+    /// Whether the objective only nears its best value as the point runs off.
+    pub is_unattained: bool,
 }
 
 impl Examination {
@@ -103,8 +105,9 @@ impl Examination {
         stop: Stop,
         suggestion: Suggestion,
     ) -> Result<Self> {
+        let (error, is_unattained) = (report.error(), local.scales.is_unattained);
         let mut this =
-            Self { error: report.error(), report, better: None, lacks_multipliers: false };
+            Self { error, report, better: None, lacks_multipliers: false, is_unattained };
         if !stop.is_at_rest() || this.error > REDUCED_TOLERANCE {
             return Ok(this);
         }

@@ -57,6 +57,8 @@ pub(super) struct Scales {
     pub first: f64,
     /// How far the objective has fallen along a tail that levels off, as that of `exp(−x)` does.
     pub tail: f64,
+    /// Whether the tail goes on falling through feasible points.
+    pub is_unattained: bool,
 }
 
 impl Linearization<'_> {
@@ -171,15 +173,19 @@ impl Linearization<'_> {
         if running.is_empty() {
             return Ok(());
         }
-        let mut fall_at = |multiple: f64| -> Result<f64> {
+        let mut fall_at = |multiple: f64| -> Result<(f64, Vec<f64>)> {
             let mut far = x.to_vec();
             running.iter().for_each(|&j| far[j] = units.origin[j] + multiple * travel(j));
-            Ok(sign * (here.objective - evaluation::values(problem, structure, &far)?.0))
+            let (objective, rows) = evaluation::values(problem, structure, &far)?;
+            Ok((sign * (here.objective - objective), rows))
         };
         let noise = ROUNDING * here.objective.abs();
-        let near = fall_at(TAIL[0])?;
-        if near >= -noise && (-noise..=0.5 * near + noise).contains(&(fall_at(TAIL[1])? - near)) {
-            let fall = -fall_at(0.0)?;
+        let (near, rows) = fall_at(TAIL[0])?;
+        if near >= -noise && (-noise..=0.5 * near + noise).contains(&(fall_at(TAIL[1])?.0 - near)) {
+            let slacks = structure.constraints.iter().zip(rows).map(|(own, row)| own.slack(row));
+            scales.is_unattained = near > noise
+                && slacks.zip(&scales.rows).all(|(slack, size)| slack >= -super::TOLERANCE * size);
+            let fall = -fall_at(0.0)?.0;
             scales.tail = if fall.is_normal() { fall.max(0.0) } else { 0.0 };
             running.iter().for_each(|&j| scales.effects[j] = scales.effects[j].max(scales.tail));
         }

@@ -96,6 +96,11 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
     {
         (&x[..], Some(Explanation::Ray(ray)))
     } else if status == Status::Unbounded {
+        if subject.levels_off(&x, &unbounded::departure(run, &x))? {
+            let mut solution = revised(subject, budget, run.x(), None)?;
+            solution.is_unattained = true;
+            return Ok(Some(Finding::Settled(solution)));
+        }
         (run.x(), unbounded::follow(subject, budget, &x)?)
     } else if is_blocked && is_feasible {
         return Ok(Some(Finding::Feasible(revised(subject, budget, &x, None)?)));

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Entry, GapBasis, Listing, Search, SearchOutcome, Solution};
 use crate::algebra::convexity::Convexity;
+use crate::check::explanation::{Evidence, Explanation};
 use crate::check::kkt::{NO_MULTIPLIERS, TOLERANCE};
 use crate::numeric::number::number;
 use crate::numeric::report::{printable, write_table};
@@ -67,6 +68,12 @@ impl fmt::Display for Solution {
             (Some(search), _) if search.outcome == SearchOutcome::Infeasible => None,
             (Some(_), Status::IterationLimit) => {
                 Some("This is the best point so far. Raise max_boxes to go on.")
+            }
+            _ if self.is_unattained => Some(
+                "The objective levels off as the point runs away, so no point attains its best value.",
+            ),
+            _ if matches!(&self.explanation, Some(Explanation::Conflict(own)) if own.evidence != Evidence::Local) => {
+                None
             }
             _ => self.status.advice(),
         };

@@ -38,6 +38,7 @@ pub struct Solution {
     search: Option<Search>,
     pub(crate) units: Arc<Units>,
     pub(crate) lacks_multipliers: bool,
+    pub(crate) is_unattained: bool,
     pub(crate) explanation: Option<Explanation>,
     pub(crate) history: Vec<Snapshot>,
     /// The iterates at which the run had grown much larger.
@@ -122,6 +123,7 @@ impl Solution {
             search: None,
             units,
             lacks_multipliers: false,
+            is_unattained: false,
             status,
             report,
             statistics,
@@ -164,6 +166,12 @@ impl Solution {
     /// without limit as the point is refined, and are no shadow prices.
     pub fn lacks_multipliers(&self) -> bool {
         self.lacks_multipliers
+    }
+
+    /// Whether the objective was seen to level off as the point ran away, as `1/x` does, so that no point
+    /// attains its best value. The status is optimal if what is left to gain is negligible.
+    pub fn is_unattained(&self) -> bool {
+        self.is_unattained
     }
 
     /// The evidence for an infeasible or unbounded verdict.
@@ -292,8 +300,8 @@ impl Solution {
             snapshot.x.truncate(n);
             snapshot.shadow_prices.truncate(m);
         }
-        (own.explanation, own.lacks_multipliers) =
-            (self.explanation.take(), self.lacks_multipliers);
+        own.explanation = self.explanation.take();
+        (own.lacks_multipliers, own.is_unattained) = (self.lacks_multipliers, self.is_unattained);
         own.explanation.iter_mut().for_each(|explanation| explanation.restrict(n, m));
         // One branch of a pair proves nothing about the others.
         own.evidence.lifted = lifted.map.pairs().is_empty().then(|| self.into());

@@ -22,6 +22,7 @@ struct Document<'a> {
     convexity: &'a Convexity,
     kkt: &'a Report,
     lacks_multipliers: bool,
+    is_unattained: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     explanation: Option<&'a Explanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +86,7 @@ impl Serialize for Solution {
             convexity: &claims.convexity,
             kkt: &self.report,
             lacks_multipliers: self.lacks_multipliers,
+            is_unattained: self.is_unattained,
             explanation: self.explanation(),
             search: self.search(),
             stages: &self.stages,

@@ -119,3 +119,19 @@ fn a_convex_problem_that_falls_along_a_valley_is_unbounded() {
     let Some(Explanation::Ray(ray)) = solution.explanation() else { panic!("{solution}") };
     super::assert_close(ray.direction()[0] / ray.direction()[1], -1.0 / 3.0, 1e-9);
 }
+
+#[test]
+fn an_objective_that_levels_off_is_not_unbounded() {
+    for (text, status, is_unattained) in [
+        ("min 1/x; x >= 1", Status::Optimal, true),
+        ("min x^(-0.25); x >= 1", Status::Failed, true),
+        ("max 5 - (1e9 x)^(-0.01); x >= 1e-9", Status::Failed, true),
+        ("min 1/ln(x) + (y - 1)^2; x >= 2", Status::Failed, true),
+        ("min -ln(ln(x)); x >= 2", Status::Unbounded, false),
+        ("min 1/x; x >= 1; y >= 0; x + y <= 1e4", Status::Optimal, false),
+    ] {
+        let solution = Model::parse(text).unwrap().solve().unwrap();
+        let found = (solution.status(), solution.is_unattained());
+        assert_eq!(found, (status, is_unattained), "{text}\n{solution}");
+    }
+}
