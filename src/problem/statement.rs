@@ -288,6 +288,10 @@ impl Structure {
         self.hessian.as_ref().filter(|_| !self.spares_hessian)
     }
 
+    pub(crate) fn is_linear_program(&self) -> bool {
+        self.is_quadratic_program && self.hessian.as_ref().is_some_and(|own| own.entries.is_empty())
+    }
+
     /// Which variables the Hessian's pattern involves, or all of them if there is none.
     pub(crate) fn curved_variables(&self) -> Vec<bool> {
         let mut is_curved = vec![self.hessian.is_none(); self.variables.len()];

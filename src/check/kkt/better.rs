@@ -119,6 +119,7 @@ impl Search<'_> {
     /// A point that is better by more than the slope explains.
     fn leave_saddle(&mut self, direction: Vec<f64>) -> Result<Option<Better>> {
         let Some(mut path) = self.path(direction)? else { return Ok(None) };
+        path.may_climb = false;
         let (sign, here) = (self.set.local.structure.sense.sign(), self.set.report.objective);
         let mut longer = None;
         for length in LENGTHS {

@@ -106,7 +106,17 @@ impl LeastSquares {
 
     /// The two parts of the solution, for the right-hand side with these two. An empty one is zero.
     pub fn solve(&mut self, top: &[f64], bottom: &[f64]) -> (Vec<f64>, Vec<f64>) {
-        let (top, bottom, _) = self.system.solve(top, bottom, ACCURACY);
+        self.solve_within(top, bottom, ACCURACY)
+    }
+
+    /// The same, to another relative residual.
+    pub fn solve_within(
+        &mut self,
+        top: &[f64],
+        bottom: &[f64],
+        accuracy: f64,
+    ) -> (Vec<f64>, Vec<f64>) {
+        let (top, bottom, _) = self.system.solve(top, bottom, accuracy);
         (top, bottom)
     }
 

@@ -36,6 +36,8 @@ pub(super) struct Path {
     pub direction: Vec<f64>,
     /// The moves that also keep the weakly active sides which it would cross, if there are any.
     tangent: Option<Tangent>,
+    /// Whether a point that is clearly worse is of any use.
+    pub may_climb: bool,
 }
 
 /// A feasible point on a path.
@@ -77,7 +79,7 @@ impl<'a> Search<'a> {
             direction = tangent.insert(Tangent::new(local, units, held)?).nearest(&direction);
             is_left = rescale(&mut direction) > LEAST_RATE;
         }
-        Ok(is_left.then_some(Path { direction, tangent }))
+        Ok(is_left.then_some(Path { direction, tangent, may_climb: true }))
     }
 
     /// The point this many sizes along, if it is no less feasible than the origin.
@@ -97,8 +99,14 @@ impl<'a> Search<'a> {
         let (structure, here, sign) =
             (local.structure, &local.evaluation, local.structure.sense.sign());
         let (mut objective, mut values) = evaluation::values(self.problem, structure, &x)?;
-        let mut last_drift = f64::INFINITY;
+        let (mut last_drift, mut last_rise) = (f64::INFINITY, f64::NAN);
         for _ in 0..CORRECTIONS {
+            // The Lagrangian settles long before the constraints do, and ends as the objective.
+            let rise = sign * (objective - here.objective) - local.priced_change(prices, &values);
+            let change = rise - std::mem::replace(&mut last_rise, rise);
+            if !path.may_climb && rise > CLEAR * (change.abs() + ROUNDING * here.objective.abs()) {
+                return Ok(None);
+            }
             let drift = |side: &Side| side.sign * (here.values[side.row] - values[side.row]);
             let worst =
                 max_norm(tangent.rows.iter().map(|side| drift(side) / local.size(side.row)));

@@ -195,9 +195,8 @@ impl Linearization<'_> {
     /// How much each slope changes over the variables' sizes, from two probes.
     fn probe_slopes(&self, problem: &mut dyn Problem) -> Result<Slopes> {
         let (structure, here) = (self.structure, &self.evaluation.slopes);
-        let is_program = structure.is_quadratic_program;
-        let is_linear =
-            is_program && structure.hessian.as_ref().is_some_and(|h| h.entries.is_empty());
+        let (is_program, is_linear) =
+            (structure.is_quadratic_program, structure.is_linear_program());
         let mut gradient = vec![f64::NAN; self.x.len()];
         let mut jacobian = vec![f64::NAN; if is_program { 0 } else { here.jacobian.len() }];
         let mut distance = PROBE_DISTANCE;

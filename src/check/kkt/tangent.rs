@@ -4,6 +4,9 @@ use super::linearization::{Linearization, Side};
 use super::normals::{LeastSquares, Normals};
 use crate::Result;
 
+/// Corrections are repeated, so each may leave this share of its change undone.
+const CORRECTION_ACCURACY: f64 = 1e-3;
+
 pub(super) struct Tangent {
     /// What a unit move is in each variable. It is zero for one that is held.
     pub units: Vec<f64>,
@@ -54,7 +57,7 @@ impl Tangent {
         let system = self.system.as_mut()?;
         let rows = self.rows.iter().zip(&system.normals.sizes);
         let changes: Vec<f64> = rows.map(|(side, size)| change(side) / size).collect();
-        let vector = system.solve(&[], &changes).0;
+        let vector = system.solve_within(&[], &changes, CORRECTION_ACCURACY).0;
         Some(self.scaled(vector))
     }
 

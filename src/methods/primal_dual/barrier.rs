@@ -8,6 +8,7 @@ use super::iterate::Errors;
 use super::newton::Target;
 use super::{PrimalDual, SUBPROBLEM_ACCURACY};
 use crate::check::kkt::TOLERANCE;
+use crate::numeric::linalg::sum_norm;
 
 pub(super) const FIRST_BARRIER: f64 = 0.1;
 /// Adaptive steps go on while each beats one of this many recent iterates by this share. A convex
@@ -128,16 +129,17 @@ impl PrimalDual<'_, '_> {
         };
         let (iterate, step) = (&self.iterate, &mut self.step);
         self.newton.step(iterate, &self.subproblem, &target, step);
-        let (primal, dual) = step.lengths_to_boundary(iterate, 1.0);
-        let gaps =
-            iterate.point.gaps.iter().zip(&step.gaps).map(|(gap, change)| gap + primal * change);
-        let multipliers = iterate
-            .bound_multipliers
-            .iter()
-            .zip(&step.bound_multipliers)
-            .map(|(z, change)| z + dual * change);
-        let predicted =
-            gaps.zip(multipliers).map(|(gap, z)| gap * z).sum::<f64>() / self.products.len() as f64;
+        let (primal, dual) = step.lengths_to_boundary(1.0);
+        let (gaps, multipliers) = (&iterate.point.gaps, &iterate.bound_multipliers);
+        for ((out, z), change) in
+            self.products.iter_mut().zip(multipliers).zip(&step.bound_multipliers)
+        {
+            *out = z + dual * change;
+        }
+        for ((out, gap), change) in self.products.iter_mut().zip(gaps).zip(&step.gaps) {
+            *out *= gap + primal * change;
+        }
+        let predicted = sum_norm(&self.products) / self.products.len() as f64;
 
         let mean = self.errors.mean_complementarity;
         let least_share = if self.newton.shift > 0.0 { NONCONVEX_SHARE } else { 0.0 };

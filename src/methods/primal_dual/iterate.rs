@@ -2,7 +2,7 @@
 
 use crate::Bounds;
 use crate::methods::standard_form::StandardForm;
-use crate::numeric::linalg::{dot, max_norm, sum_norm};
+use crate::numeric::linalg::{dot, max_norm, sum_norm, sum_pairs, with_simd};
 use crate::problem::evaluation::Slopes;
 
 /// The weight of a linear term that leads towards a lone bound. Without it the barrier alone would push a
@@ -70,6 +70,7 @@ impl Point {
     }
 
     /// `c(x) − slack`
+    #[inline(always)]
     pub fn violations(&self) -> impl Iterator<Item = f64> {
         self.rows.iter().zip(self.slacks()).map(|(row, slack)| row - slack)
     }
@@ -128,6 +129,8 @@ pub(super) struct Errors {
     pub multiplier: f64,
     /// What the stationarity and complementarity are relative to.
     pub dual_scale: f64,
+    /// The largest of the variables.
+    pub size: f64,
 }
 
 impl Errors {
@@ -146,11 +149,20 @@ impl Iterate {
         [primal, gaps, relaxations, objective, rows, gradient, jacobian, y, z]
     }
 
+    #[inline(always)]
     pub fn products(&self) -> impl Iterator<Item = f64> {
         self.point.gaps.iter().zip(&self.bound_multipliers).map(|(gap, z)| gap * z)
     }
 
     pub fn measure(&mut self, form: &StandardForm) -> Errors {
+        with_simd(
+            #[inline(always)]
+            || self.errors(form),
+        )
+    }
+
+    #[inline(always)]
+    fn errors(&mut self, form: &StandardForm) -> Errors {
         let n = form.variable_count();
         let (by_variable, by_slack) = self.dual_residuals.split_at_mut(n);
         form.lagrangian_gradient(&self.derivatives, self.multipliers.iter().copied(), by_variable);
@@ -165,7 +177,9 @@ impl Iterate {
         let mean_multiplier =
             mean(sum_norm(&self.multipliers) + sum_norm(&self.bound_multipliers), rows + terms);
         let mean_complementarity = mean(dot(&self.point.gaps, &self.bound_multipliers), terms);
-        let mean_violation = mean(self.point.violations().map(f64::abs).sum(), rows);
+        let violation = |row: f64, slack: f64| (row - slack).abs();
+        let mean_violation =
+            mean(sum_pairs(&self.point.rows, self.point.slacks(), violation), rows);
         Errors {
             stationarity: max_norm(&self.dual_residuals),
             violation: max_norm(self.point.violations()),
@@ -175,6 +189,7 @@ impl Iterate {
                 + mean_violation
                 + mean_complementarity,
             multiplier: max_norm(&self.multipliers),
+            size: max_norm(&self.point.primal[..n]),
             dual_scale: (mean_multiplier / ORDINARY_MULTIPLIER).max(1.0),
         }
     }
@@ -201,6 +216,10 @@ pub(super) struct Step {
     pub relaxations: Vec<f64>,
     pub multipliers: Vec<f64>,
     pub bound_multipliers: Vec<f64>,
+    /// The largest share of a gap, and of a bound's multiplier, that the whole step uses up.
+    pub shares: (f64, f64),
+    /// The largest change in a variable.
+    pub size: f64,
 }
 
 impl Step {
@@ -211,19 +230,29 @@ impl Step {
             relaxations: vec![0.0; iterate.multipliers.len()],
             multipliers: vec![0.0; iterate.multipliers.len()],
             bound_multipliers: vec![0.0; iterate.terms.len()],
+            shares: (0.0, 0.0),
+            size: 0.0,
         }
+    }
+
+    /// Sets `shares` and `size`.
+    #[inline(always)]
+    pub fn measure(&mut self, iterate: &Iterate) {
+        self.shares = (
+            largest_share(&iterate.point.gaps, &self.gaps),
+            largest_share(&iterate.bound_multipliers, &self.bound_multipliers),
+        );
+        self.size = max_norm(&self.primal[..iterate.derivatives.gradient.len()]);
     }
 
     /// The longest primal and dual lengths, up to 1, that use at most `fraction` of any gap or
     /// bound multiplier.
-    pub fn lengths_to_boundary(&self, iterate: &Iterate, fraction: f64) -> (f64, f64) {
-        let length = |values: &[f64], changes: &[f64]| {
-            let rates = values.iter().zip(changes).map(|(value, change)| change.min(0.0) / value);
-            (fraction / max_norm(rates)).min(1.0)
-        };
-        (
-            length(&iterate.point.gaps, &self.gaps),
-            length(&iterate.bound_multipliers, &self.bound_multipliers),
-        )
+    pub fn lengths_to_boundary(&self, fraction: f64) -> (f64, f64) {
+        ((fraction / self.shares.0).min(1.0), (fraction / self.shares.1).min(1.0))
     }
+}
+
+#[inline(always)]
+fn largest_share(values: &[f64], changes: &[f64]) -> f64 {
+    max_norm(values.iter().zip(changes).map(|(value, change)| change.min(0.0) / value))
 }

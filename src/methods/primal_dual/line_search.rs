@@ -6,7 +6,7 @@ use super::filter::Score;
 use super::iterate::Point;
 use super::newton::Target;
 use crate::Result;
-use crate::numeric::linalg::{add_scaled, dot, is_finite, max_norm};
+use crate::numeric::linalg::{add_scaled, dot, is_finite, with_simd};
 
 const MAX_CORRECTIONS: usize = 3;
 /// Each correction must cut the violation to this share, or no more are tried.
@@ -31,15 +31,19 @@ impl PrimalDual<'_, '_> {
     /// Moves the iterate along `self.step`. Returns the length taken, or `None` if none is acceptable.
     pub(super) fn search(&mut self) -> Result<Option<f64>> {
         let mut length = self.longest_length();
-        let mut trial = self.try_step(length)?;
-        let (current, slope) = (self.score(&self.iterate.point), self.merit_slope());
-        if let Some(length) = self.watch(current, trial, slope, length)? {
+        // On a convex quadratic program the step's model is exact.
+        let is_exact = self.newton.is_convex && self.schedule.is_adaptive;
+        let is_defined = self.place_trial(length, 0.0)?;
+        if is_exact
+            && is_defined
+            && self.trial.gaps.iter().fold(true, |all, &gap| all & (gap > 0.0))
+            && self.accept(length)?
+        {
             return Ok(Some(length));
         }
-        // On a convex quadratic program the step's model is exact.
-        let is_exact =
-            self.newton.is_convex && self.schedule.is_adaptive && trial.merit.is_finite();
-        if is_exact && self.accept(length)? {
+        let mut trial = self.trial_score(is_defined);
+        let (current, slope) = (self.score(&self.iterate.point), self.merit_slope());
+        if let Some(length) = self.watch(current, trial, slope, length)? {
             return Ok(Some(length));
         }
         if self.form.row_count() == 0 && self.filter.accepts(current, trial, slope, length) {
@@ -135,8 +139,7 @@ impl PrimalDual<'_, '_> {
     }
 
     pub(super) fn relative_step(&self) -> f64 {
-        let n = self.form.variable_count();
-        max_norm(&self.step.primal[..n]) / max_norm(&self.iterate.point.primal[..n]).max(1.0)
+        self.step.size / self.errors.size.max(1.0)
     }
 
     pub(super) fn solve_for_step(&mut self) {
@@ -171,7 +174,7 @@ impl PrimalDual<'_, '_> {
     pub(super) fn lengths_to_boundary(&self) -> (f64, f64) {
         let fraction =
             (1.0 - self.subproblem.barrier).clamp(BOUNDARY_FRACTION.0, BOUNDARY_FRACTION.1);
-        self.step.lengths_to_boundary(&self.iterate, fraction)
+        self.step.lengths_to_boundary(fraction)
     }
 
     /// Evaluates the point at `length` along the step into `self.trial`.
@@ -181,6 +184,20 @@ impl PrimalDual<'_, '_> {
 
     /// The same, with each gap kept to at least `share` of what it is now.
     fn try_clipped_step(&mut self, length: f64, share: f64) -> Result<Score> {
+        let is_defined = self.place_trial(length, share)?;
+        Ok(self.trial_score(is_defined))
+    }
+
+    fn trial_score(&self, is_defined: bool) -> Score {
+        if is_defined {
+            self.score(&self.trial)
+        } else {
+            Score { violation: f64::NAN, merit: f64::NAN }
+        }
+    }
+
+    /// Does that without a score. Returns whether the point and its objective are finite.
+    fn place_trial(&mut self, length: f64, share: f64) -> Result<bool> {
         let (point, step, trial) = (&self.iterate.point, &self.step, &mut self.trial);
         let advance = |out: &mut [f64], from: &[f64], by: &[f64]| {
             out.iter_mut()
@@ -189,32 +206,33 @@ impl PrimalDual<'_, '_> {
                 .for_each(|((out, from), by)| *out = from + length * by);
         };
         advance(&mut trial.primal, &point.primal, &step.primal);
-        advance(&mut trial.gaps, &point.gaps, &step.gaps);
         advance(&mut trial.relaxations, &point.relaxations, &step.relaxations);
-        let terms = &self.iterate.terms;
-        for ((term, gap), old) in terms.iter().zip(&mut trial.gaps).zip(&point.gaps) {
+        let (terms, mut is_clipped) = (&self.iterate.terms, false);
+        let tracked = point.gaps.iter().zip(&step.gaps);
+        for ((term, gap), (old, change)) in terms.iter().zip(&mut trial.gaps).zip(tracked) {
             let least = share * old;
-            if term.gap(&trial.primal) <= least.max(RESOLVABLE_GAP * term.bound.abs()) {
-                *gap = gap.max(least);
+            *gap = term.gap(&trial.primal);
+            if *gap <= least.max(RESOLVABLE_GAP * term.bound.abs()) {
+                (*gap, is_clipped) = ((old + length * change).max(least), true);
                 let bounds = self.form.bounds[term.index];
                 trial.primal[term.index] =
                     (term.bound + term.sign * *gap).clamp(bounds.lower, bounds.upper);
             }
         }
-        for (term, gap) in terms.iter().zip(&mut trial.gaps) {
+        for (term, gap) in terms.iter().zip(&mut trial.gaps).take_while(|_| is_clipped) {
             let actual = term.gap(&trial.primal);
             if actual > RESOLVABLE_GAP * term.bound.abs() {
                 *gap = actual;
             }
         }
         if !is_finite(&trial.primal) {
-            return Ok(Score { violation: f64::NAN, merit: f64::NAN });
+            return Ok(false);
         }
         trial.objective = self.form.values(&trial.primal, &mut trial.rows)?;
         if !self.form.structure.is_quadratic_program {
             self.absorb_curvature(length);
         }
-        Ok(self.score(&self.trial))
+        Ok(self.trial.objective.is_finite())
     }
 
     /// Moves each slack by as much as its row departed from the linear model, where there is room.
@@ -242,21 +260,27 @@ impl PrimalDual<'_, '_> {
 
     /// Makes the trial point the iterate, unless its derivatives are not finite.
     pub(super) fn accept(&mut self, length: f64) -> Result<bool> {
-        if !self.form.derivatives(&self.trial.primal, &mut self.trial_derivatives)? {
+        let (found, kept) = (&mut self.trial_derivatives, &mut self.iterate.derivatives);
+        if !self.form.update_derivatives(&self.trial.primal, found, kept)? {
             return Ok(false);
         }
         let dual_length = self.lengths_to_boundary().1;
         let iterate = &mut self.iterate;
         std::mem::swap(&mut iterate.point, &mut self.trial);
-        std::mem::swap(&mut iterate.derivatives, &mut self.trial_derivatives);
         // With linear rows, the two kinds of multiplier must move together to cancel the gradient.
         let row_length = if self.newton.is_convex { dual_length } else { length };
-        add_scaled(&mut iterate.multipliers, row_length, &self.step.multipliers);
-        add_scaled(&mut iterate.bound_multipliers, dual_length, &self.step.bound_multipliers);
-        for (z, gap) in iterate.bound_multipliers.iter_mut().zip(&iterate.point.gaps) {
-            let central = self.subproblem.barrier / gap;
-            *z = z.max(central / MULTIPLIER_DRIFT).min(central * MULTIPLIER_DRIFT);
-        }
+        with_simd(
+            #[inline(always)]
+            || {
+                add_scaled(&mut iterate.multipliers, row_length, &self.step.multipliers);
+                let changes = self.step.bound_multipliers.iter().zip(&iterate.point.gaps);
+                for (z, (change, gap)) in iterate.bound_multipliers.iter_mut().zip(changes) {
+                    let central = self.subproblem.barrier / gap;
+                    let least = central * MULTIPLIER_DRIFT.recip();
+                    *z = (*z + dual_length * change).max(least).min(central * MULTIPLIER_DRIFT);
+                }
+            },
+        );
         Ok(true)
     }
 }

@@ -195,6 +195,7 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
         (self.form, &self.iterate.point.primal, &self.iterate.multipliers)
     }
 
+    #[inline(always)]
     fn measure(&mut self) -> Progress {
         self.rescale_flat_objective();
         self.errors = self.iterate.measure(self.form);

@@ -16,7 +16,7 @@ use crate::check::kkt::Suggestion;
 use crate::methods::standard_form::stopwatch::Stopwatch;
 use crate::methods::standard_form::{ABSENT, StandardForm, scatter_add};
 use crate::numeric::linalg::eigen::inverse_iteration;
-use crate::numeric::linalg::{SymmetricSystem, add_scaled, is_finite};
+use crate::numeric::linalg::{SymmetricSystem, add_scaled, is_finite, with_simd};
 use crate::problem::evaluation::Slopes;
 use crate::{Bounds, Result};
 
@@ -45,6 +45,11 @@ pub(super) struct Newton {
     constant_hessian_scale: Option<f64>,
     /// Whether the problem is known to be a convex quadratic program.
     pub is_convex: bool,
+    /// Whether the entries off the diagonal are the same at every point, and whether they are in place.
+    is_constant: bool,
+    is_assembled: bool,
+    /// Each bound's multiplier over its gap.
+    ratios: Vec<f64>,
     /// `Σ`, over the primal vector.
     barrier_curvature: Vec<f64>,
     /// `1/Σ` for an inequality's slack, and zero for an equality's.
@@ -75,6 +80,28 @@ pub(super) struct Target<'a> {
     pub residuals: &'a [f64],
     /// The errors allowed in the stationarity and constraint equations, or `None` for a rough solve.
     pub accuracy: Option<(f64, f64)>,
+}
+
+impl Target<'_> {
+    /// Writes the system's right-hand side, and the part of each other change that needs no solve.
+    #[inline(always)]
+    fn write_right_side(&self, iterate: &Iterate, subproblem: &Subproblem, step: &mut Step) {
+        let Iterate { terms, point, multipliers, bound_multipliers, dual_residuals, .. } = iterate;
+        step.primal.iter_mut().zip(dual_residuals).for_each(|(out, residual)| *out = -residual);
+        let pairs = self.products.iter().zip(point.gaps.iter().zip(bound_multipliers));
+        for (change, (product, (gap, z))) in step.bound_multipliers.iter_mut().zip(pairs) {
+            *change = product / gap - z;
+        }
+        for (term, change) in terms.iter().zip(&step.bound_multipliers) {
+            step.primal[term.index] += term.sign * (change - term.damping * self.barrier);
+        }
+        let rows = multipliers.iter().zip(&subproblem.estimates).zip(&point.relaxations);
+        for (out, ((y, estimate), r)) in step.relaxations.iter_mut().zip(rows) {
+            *out = subproblem.inverse_penalty * (y - estimate) - r;
+        }
+        let rows = step.relaxations.iter().zip(self.residuals);
+        step.multipliers.iter_mut().zip(rows).for_each(|(out, (r, residual))| *out = r - residual);
+    }
 }
 
 impl Newton {
@@ -137,6 +164,9 @@ impl Newton {
             hessian: vec![0.0; pattern.value_count()],
             diagonal_entries: on_diagonal.map(|((i, _), place)| (place, i)).collect(),
             hessian_positions: hessian.map(position).collect(),
+            is_constant: form.structure.is_quadratic_program && secant.is_none(),
+            is_assembled: false,
+            ratios: Vec::new(),
             secant,
             jacobian_positions,
             link_positions,
@@ -159,10 +189,11 @@ impl Newton {
     /// Fills in the matrix from `self.hessian` and the iterate.
     pub fn assemble(&mut self, iterate: &Iterate, inverse_penalty: f64) {
         self.barrier_curvature.fill(0.0);
-        for ((term, gap), z) in
-            iterate.terms.iter().zip(&iterate.point.gaps).zip(&iterate.bound_multipliers)
-        {
-            self.barrier_curvature[term.index] += z / gap;
+        self.ratios.clear();
+        let pairs = iterate.bound_multipliers.iter().zip(&iterate.point.gaps);
+        self.ratios.extend(pairs.map(|(z, gap)| z / gap));
+        for (term, ratio) in iterate.terms.iter().zip(&self.ratios) {
+            self.barrier_curvature[term.index] += ratio;
         }
         self.assemble_with_curvature(&iterate.derivatives, inverse_penalty);
     }
@@ -192,16 +223,19 @@ impl Newton {
 
     fn assemble_with_curvature(&mut self, at: &Slopes, inverse_penalty: f64) {
         let n = self.variables;
-        let values = self.system.values_mut();
-        values.fill(0.0);
-        scatter_add(&at.jacobian, &self.jacobian_positions, values);
-        scatter_add(&self.hessian, &self.hessian_positions, values);
-        self.link_positions.iter().for_each(|&position| values[position as usize] = -1.0);
+        if !std::mem::replace(&mut self.is_assembled, self.is_constant) {
+            let values = self.system.values_mut();
+            values.fill(0.0);
+            scatter_add(&at.jacobian, &self.jacobian_positions, values);
+            scatter_add(&self.hessian, &self.hessian_positions, values);
+            self.link_positions.iter().for_each(|&position| values[position as usize] = -1.0);
+        }
 
         self.diagonal[..n].copy_from_slice(&self.barrier_curvature[..n]);
-        for (i, &curvature) in self.barrier_curvature[n..].iter().enumerate() {
-            self.inverse_slack_curvature[i] = if curvature > 0.0 { curvature.recip() } else { 0.0 };
-            self.diagonal[n + i] = -inverse_penalty - self.inverse_slack_curvature[i];
+        let rows = self.diagonal[n..].iter_mut().zip(&mut self.inverse_slack_curvature);
+        for ((diagonal, inverse), &curvature) in rows.zip(&self.barrier_curvature[n..]) {
+            *inverse = if curvature > 0.0 { curvature.recip() } else { 0.0 };
+            *diagonal = -inverse_penalty - *inverse;
         }
         self.diagonal[n + self.rows..].fill(0.0);
         for &(place, unknown) in &self.diagonal_entries {
@@ -227,6 +261,7 @@ impl Newton {
             return Ok(());
         }
         form.hessian(x, multipliers, &mut self.hessian)?;
+        self.is_assembled = false;
         self.constant_hessian_scale =
             form.structure.is_quadratic_program.then_some(form.objective_scale);
         if !is_finite(&self.hessian) {
@@ -306,39 +341,33 @@ impl Newton {
         target: &Target,
         step: &mut Step,
     ) {
-        let Iterate { terms, point, multipliers, bound_multipliers, .. } = iterate;
-        step.primal
-            .iter_mut()
-            .zip(&iterate.dual_residuals)
-            .for_each(|(out, residual)| *out = -residual);
-        for (k, term) in terms.iter().enumerate() {
-            let change = target.products[k] / point.gaps[k] - bound_multipliers[k];
-            step.bound_multipliers[k] = change;
-            step.primal[term.index] += term.sign * (change - term.damping * target.barrier);
-        }
-        for (i, y) in multipliers.iter().enumerate() {
-            step.relaxations[i] =
-                subproblem.inverse_penalty * (y - subproblem.estimates[i]) - point.relaxations[i];
-            step.multipliers[i] = step.relaxations[i] - target.residuals[i];
-        }
-
-        self.solve_folded(&mut step.primal, &mut step.multipliers, target.accuracy);
-
-        add_scaled(&mut step.relaxations, subproblem.inverse_penalty, &step.multipliers);
-        for (k, term) in terms.iter().enumerate() {
-            step.gaps[k] = term.sign * step.primal[term.index];
-            step.bound_multipliers[k] -= bound_multipliers[k] / point.gaps[k] * step.gaps[k];
-        }
+        with_simd(
+            #[inline(always)]
+            || {
+                target.write_right_side(iterate, subproblem, step);
+                self.solve_folded(&mut step.primal, &mut step.multipliers, target.accuracy);
+                add_scaled(&mut step.relaxations, subproblem.inverse_penalty, &step.multipliers);
+                let changes = step.gaps.iter_mut().zip(&mut step.bound_multipliers);
+                for ((gap, z), (term, ratio)) in changes.zip(iterate.terms.iter().zip(&self.ratios))
+                {
+                    *gap = term.sign * step.primal[term.index];
+                    *z -= ratio * *gap;
+                }
+                step.measure(iterate);
+            },
+        );
     }
 
     /// Eliminates the slacks, solves, and recovers them.
+    #[inline(always)]
     fn solve_folded(&mut self, primal: &mut [f64], rows: &mut [f64], accuracy: Option<(f64, f64)>) {
         let began = self.clock.start();
         let (n, m) = (self.variables, self.rows);
         let (variables, slacks) = primal.split_at_mut(n);
         self.vector[..n].copy_from_slice(variables);
-        for i in 0..m {
-            self.vector[n + i] = rows[i] + self.inverse_slack_curvature[i] * slacks[i];
+        let folded = rows.iter().zip(self.inverse_slack_curvature.iter().zip(&*slacks));
+        for (out, (row, (inverse, slack))) in self.vector[n..].iter_mut().zip(folded) {
+            *out = row + inverse * slack;
         }
         self.vector[n + m..].fill(0.0);
 

@@ -231,6 +231,50 @@ impl<'a> StandardForm<'a> {
 
     /// Returns whether they are all finite.
     pub fn derivatives(&mut self, primal: &[f64], out: &mut Slopes) -> Result<bool> {
+        let is_defined = self.gradient(primal, out)?;
+        let jacobian =
+            self.reordering.as_mut().map_or(&mut out.jacobian, |own| &mut own.derivatives.jacobian);
+        if !self.units.is_empty() {
+            let entries = jacobian.iter_mut().zip(&self.structure.jacobian);
+            entries.for_each(|(slope, &(_, j))| *slope *= self.units[j]);
+        }
+        if let Some(Reordering { derivatives, positions }) = &self.reordering {
+            out.jacobian.fill(0.0);
+            scatter_add(&derivatives.jacobian, positions, &mut out.jacobian);
+        }
+        for (i, &scale) in self.row_scales.iter().enumerate().filter(|&(_, &scale)| scale != 1.0) {
+            out.jacobian[self.jacobian.range(i)].iter_mut().for_each(|slope| *slope *= scale);
+        }
+        Ok(is_defined && is_finite(&out.jacobian))
+    }
+
+    /// Brings `kept` up to date by way of `spare`, unless a derivative is not finite. What cannot change is
+    /// left alone.
+    pub fn update_derivatives(
+        &mut self,
+        primal: &[f64],
+        spare: &mut Slopes,
+        kept: &mut Slopes,
+    ) -> Result<bool> {
+        if self.structure.is_linear_program() {
+            return Ok(true);
+        }
+        let is_program = self.structure.is_quadratic_program;
+        let is_defined = if is_program {
+            self.gradient(primal, spare)?
+        } else {
+            self.derivatives(primal, spare)?
+        };
+        match (is_defined, is_program) {
+            (true, true) => std::mem::swap(&mut spare.gradient, &mut kept.gradient),
+            (true, false) => std::mem::swap(spare, kept),
+            (false, _) => {}
+        }
+        Ok(is_defined)
+    }
+
+    /// Returns whether it is finite. The Jacobian is left in the user's order and units.
+    fn gradient(&mut self, primal: &[f64], out: &mut Slopes) -> Result<bool> {
         self.load(primal);
         self.statistics.derivative_evaluations += 1;
         let began = self.clock.start();
@@ -241,24 +285,15 @@ impl<'a> StandardForm<'a> {
         if let Some(own) = self.reduction.filter(|own| !own.tilts.is_empty()) {
             add_scaled(gradient, self.structure.sense.sign(), &own.tilt_slopes);
         }
-        if !self.units.is_empty() {
-            let columns =
-                (0..gradient.len()).chain(self.structure.jacobian.iter().map(|entry| entry.1));
-            gradient.iter_mut().chain(jacobian).zip(columns).for_each(|(v, j)| *v *= self.units[j]);
-        }
-        if let Some(Reordering { derivatives, positions }) = &self.reordering {
+        gradient.iter_mut().zip(&self.units).for_each(|(slope, unit)| *slope *= unit);
+        if let Some(Reordering { derivatives, .. }) = &self.reordering {
             out.gradient.fill(0.0);
             scatter_add(&derivatives.gradient, &self.variable_indices, &mut out.gradient);
-            out.jacobian.fill(0.0);
-            scatter_add(&derivatives.jacobian, positions, &mut out.jacobian);
         }
         if self.objective_scale != 1.0 {
             out.gradient.iter_mut().for_each(|slope| *slope *= self.objective_scale);
         }
-        for (i, &scale) in self.row_scales.iter().enumerate().filter(|&(_, &scale)| scale != 1.0) {
-            out.jacobian[self.jacobian.range(i)].iter_mut().for_each(|slope| *slope *= scale);
-        }
-        Ok(is_finite(&out.gradient) && is_finite(&out.jacobian))
+        Ok(is_finite(&out.gradient))
     }
 
     /// Writes the gradient of `f + yᵀc`.

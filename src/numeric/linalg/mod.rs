@@ -23,7 +23,9 @@ use krylov::Gmres;
 use low_rank::LowRank;
 use normal::NormalFactor;
 use sparse::SparseFactor;
-pub(crate) use vector::{add_scaled, blank, dot, is_finite, max_norm, sum_norm, with_simd};
+pub(crate) use vector::{
+    add_scaled, blank, dot, is_finite, max_norm, sum_norm, sum_pairs, with_simd,
+};
 pub(crate) use verified::{Entry, Regularity, VerifiedSystem};
 
 use crate::Result;

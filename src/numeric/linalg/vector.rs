@@ -21,6 +21,7 @@ pub(crate) fn blank(length: usize) -> Vec<f64> {
 }
 
 /// The sum of the magnitudes.
+#[inline(always)]
 pub(crate) fn sum_norm(values: &[f64]) -> f64 {
     sum_pairs(values, values, |value, _| value.abs())
 }
@@ -33,7 +34,7 @@ pub(crate) fn is_finite(values: &[f64]) -> bool {
 
 /// Separate partial sums let the compiler use SIMD, with the same rounding on every machine.
 #[inline(always)]
-fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     const WIDTH: usize = 8;
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<WIDTH>(), b.as_chunks::<WIDTH>());
     let mut sums = [0.0; WIDTH];
@@ -52,7 +53,7 @@ pub(crate) fn add_scaled(out: &mut [f64], factor: f64, x: &[f64]) {
 /// The largest magnitude, or NaN if there is one.
 #[inline(always)]
 pub(crate) fn max_norm(values: impl IntoIterator<Item: Borrow<f64>>) -> f64 {
-    // Magnitudes are ordered like their bits, with NaN on top.
-    let bits = values.into_iter().map(|value| value.borrow().abs().to_bits());
-    f64::from_bits(bits.fold(0, u64::max))
+    // Magnitudes are ordered like their bits, with NaN on top. SIMD compares signed numbers best.
+    let bits = values.into_iter().map(|value| value.borrow().abs().to_bits().cast_signed());
+    f64::from_bits(bits.fold(0, i64::max).cast_unsigned())
 }

@@ -64,8 +64,7 @@ pub(super) fn follow(
 ) -> Result<Option<Explanation>> {
     let (structure, units, run) = (subject.structure, subject.units, budget.run);
     // A linear program that is unbounded has a ray that can be proved.
-    let is_straight = structure.hessian.as_ref().is_some_and(|own| own.entries.is_empty());
-    if structure.is_quadratic_program && is_straight {
+    if structure.is_linear_program() {
         return Ok(None);
     }
     let shift = departure(run, origin);

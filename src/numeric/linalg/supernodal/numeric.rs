@@ -17,6 +17,7 @@ use crate::numeric::sparse::Pattern;
 /// Up to this many columns, or multiplications, plain loops beat a call of a matrix kernel.
 const NARROW: usize = 2;
 const SMALL_PRODUCT: usize = 600;
+const SMALL_PANEL: usize = 4000;
 /// From this order up, leaving out a block's upper triangle saves more than a second call costs.
 const LARGE_TRIANGLE: usize = 40;
 
@@ -77,9 +78,9 @@ impl Worker {
                 {
                     self.subtract(panels, panel, sources, finished, own);
                 }
+                self.eliminate(panel, own)
             },
-        );
-        self.eliminate(panel, own)
+        )
     }
 
     #[inline(always)]
@@ -126,9 +127,11 @@ impl Worker {
         }
     }
 
+    #[inline(always)]
     fn eliminate(&mut self, panel: &Panel, own: &mut [f64]) -> Option<usize> {
         let (height, width) = (panel.rows.len(), panel.columns.len());
-        if width > 1 {
+        let is_small = width <= NARROW || height * width * width <= SMALL_PANEL;
+        if !is_small {
             let (mut top, below) =
                 MatMut::from_column_major_slice_mut(own, height, width).split_at_row_mut(width);
             let stack = MemStack::new(&mut self.memory);
@@ -143,10 +146,15 @@ impl Worker {
             solve_unit_lower_triangular_in_place(top.rb(), below.transpose_mut(), Par::Seq);
         }
         let mut negatives = 0;
-        for (j, column) in own.chunks_exact_mut(height).enumerate() {
+        for j in 0..width {
+            let (done, rest) = own.split_at_mut(j * height);
+            let column = &mut rest[..height];
+            for (k, earlier) in done.chunks_exact(height).enumerate().take_while(|_| is_small) {
+                add_scaled(&mut column[j..], -earlier[k] * earlier[j], &earlier[j..]);
+            }
             let pivot = Some(column[j]).filter(|&pivot| pivot != 0.0 && pivot.is_finite())?;
-            let reciprocal = pivot.recip();
-            column[width..].iter_mut().for_each(|value| *value *= reciprocal);
+            let (reciprocal, first) = (pivot.recip(), if is_small { j + 1 } else { width });
+            column[first..].iter_mut().for_each(|value| *value *= reciprocal);
             negatives += usize::from(pivot < 0.0);
         }
         Some(negatives)
