@@ -31,6 +31,12 @@ const CORRECTOR_LOSS: f64 = 0.5;
 const MAX_CORRECTION: f64 = 1e3;
 /// From a feasible point, it may lead uphill by a step of at most this multiple of the point's size.
 const MAX_CLIMB: f64 = 100.0;
+/// After this many shifted steps in a row that bounds cut to this length, a held weight rises by this factor,
+/// up to this share of the stationarity error.
+const BLOCKED_STEPS: usize = 5;
+const BLOCKED_LENGTH: f64 = 0.3;
+const RISE: f64 = 10.0;
+const STATIONARITY_SHARE: f64 = 1e-2;
 
 pub(super) struct Schedule {
     pub is_adaptive: bool,
@@ -38,6 +44,7 @@ pub(super) struct Schedule {
     /// The mean residuals of recent adaptive iterates.
     recent: VecDeque<f64>,
     memory: usize,
+    blocked_steps: usize,
 }
 
 impl Schedule {
@@ -45,6 +52,7 @@ impl Schedule {
         Self {
             is_adaptive: first.mean_complementarity > 0.0,
             least: 0.0,
+            blocked_steps: 0,
             recent: VecDeque::with_capacity(CONVEX_MEMORY),
             memory: if is_convex { CONVEX_MEMORY } else { MEMORY },
         }
@@ -89,6 +97,20 @@ impl PrimalDual<'_, '_> {
             if self.subproblem.barrier >= barrier || !self.is_within_subproblem_accuracy() {
                 break;
             }
+        }
+    }
+
+    /// A weight that fell too soon leaves the iterate to slide along its bounds, meeting one at each step.
+    pub(super) fn raise_barrier_if_blocked(&mut self) {
+        let is_blocked = !self.schedule.is_adaptive
+            && !self.is_restoring()
+            && self.newton.shift > 0.0
+            && self.lengths_to_boundary().0 < BLOCKED_LENGTH;
+        let count = &mut self.schedule.blocked_steps;
+        *count = if is_blocked { *count % BLOCKED_STEPS + 1 } else { 0 };
+        let most = STATIONARITY_SHARE * self.errors.stationarity / self.errors.dual_scale;
+        if *count == BLOCKED_STEPS && most > self.subproblem.barrier {
+            self.set_barrier(most.min(RISE * self.subproblem.barrier));
         }
     }
 

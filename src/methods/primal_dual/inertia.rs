@@ -4,6 +4,7 @@
 use std::cmp::Ordering;
 
 use super::newton::Newton;
+use crate::methods::standard_form::StandardForm;
 use crate::numeric::linalg::{Blame, max_norm};
 
 /// The first shift tried, and the range of all later ones.
@@ -12,11 +13,17 @@ const MIN_SHIFT: f64 = 1e-20;
 const MAX_SHIFT: f64 = 1e40;
 /// A search starts this far below the last shift, and climbs by the first factor; by the second
 /// when there is no last shift, or after this many tries.
-const SHIFT_FALL: f64 = 3.0;
-const SHIFT_RISE: (f64, f64) = (8.0, 100.0);
+const SHIFT_FALL: f64 = 2.5;
+const SHIFT_RISE: (f64, f64) = (5.0, 100.0);
 const GENTLE_TRIES: usize = 3;
 /// In a run of shifted steps, only one in this many first tries no shift at all.
 const UNSHIFTED_PERIOD: usize = 3;
+/// A shifted step that is cut to less than this was too long already, so the shift does not fall.
+const SHORT_STEP: f64 = 0.2;
+/// No variable gets less than this share of the shift.
+const LEAST_SHARE: f64 = 1e-2;
+/// Rows with this inverse penalty are weak enough that rounding cannot spoil the inertia.
+const WEAK_PENALTY: f64 = 1e-4;
 /// A Hessian counts as convex if adding this share of its largest entry makes it definite.
 const CONVEXITY_MARGIN: f64 = 1e-10;
 /// In the normal equations, a variable with any curvature needs only this share of the regularisation.
@@ -67,20 +74,25 @@ impl Regularization {
 pub(super) struct History {
     pub last_shift: f64,
     shifted_steps: usize,
+    /// The length of the last step.
+    pub length: f64,
 }
 
 impl Newton {
     /// Factorises with roughly the least shift, from `least` up, that makes the subproblem convex.
-    pub fn factorize(&mut self, least: f64) -> bool {
-        let History { last_shift, shifted_steps } = self.history;
-        let tries_unshifted =
-            least == 0.0 && (shifted_steps <= 1 || shifted_steps.is_multiple_of(UNSHIFTED_PERIOD));
+    pub fn factorize(&mut self, form: &StandardForm, least: f64) -> bool {
+        let History { last_shift, shifted_steps, length } = self.history;
+        let was_cut = shifted_steps > 0 && length < SHORT_STEP;
+        let tries_unshifted = least == 0.0
+            && !was_cut
+            && (shifted_steps <= 1 || shifted_steps.is_multiple_of(UNSHIFTED_PERIOD));
         if tries_unshifted && self.factorize_with(0.0) {
             self.history.shifted_steps = 0;
             return true;
         }
-        let first =
-            if last_shift == 0.0 && least == 0.0 { FIRST_SHIFT } else { last_shift / SHIFT_FALL };
+        self.share_shift(form);
+        let fall = if was_cut { 1.0 } else { SHIFT_FALL };
+        let first = if last_shift == 0.0 && least == 0.0 { FIRST_SHIFT } else { last_shift / fall };
         let mut shift = first.max(least).max(MIN_SHIFT);
         for tries in 0.. {
             if shift > MAX_SHIFT {
@@ -94,8 +106,29 @@ impl Newton {
                 SHIFT_RISE.0
             };
         }
-        self.history = History { last_shift: shift, shifted_steps: shifted_steps + 1 };
+        self.history = History { last_shift: shift, shifted_steps: shifted_steps + 1, length };
         true
+    }
+
+    /// Gives each variable a share of the shift by the root of its curvature, so that one steep variable does
+    /// not freeze the rest. That is halfway to Marquardt's scaling (Marquardt 1963).
+    fn share_shift(&mut self, form: &StandardForm) {
+        let exact = form.structure.hessian.as_ref().filter(|_| self.secant.is_none());
+        let Some(pattern) = exact.filter(|own| own.directions.is_empty()) else { return };
+        let shares = &mut self.shift_shares;
+        shares.clear();
+        shares.resize(self.variables, 0.0);
+        for (&(i, j), value) in pattern.entries.iter().zip(&self.hessian) {
+            let [i, j] = [i, j].map(|k| form.variable_indices[k] as usize);
+            if i.max(j) < shares.len() {
+                shares[i] += value.abs();
+                shares[j] += if i == j { 0.0 } else { value.abs() };
+            }
+        }
+        match max_norm(&*shares) {
+            0.0 => shares.clear(),
+            most => shares.iter_mut().for_each(|own| *own = (*own / most).sqrt().max(LEAST_SHARE)),
+        }
     }
 
     /// Whether the inertia is right with this shift: one negative eigenvalue per row.
@@ -119,6 +152,14 @@ impl Newton {
         self.factorize_with(0.0) || self.factorize_with(self.convexity_margin())
     }
 
+    /// The same, for a last factorisation. Curvature that is positive under a weak penalty is so under any.
+    pub fn show_convexity(&mut self) {
+        if !self.factorize_if_convex() && self.rows > 0 {
+            self.regularization.dual = WEAK_PENALTY;
+            self.factorize_if_convex();
+        }
+    }
+
     /// Whether the assembled Hessian is positive semidefinite. The penalty must be next to zero.
     pub fn hessian_is_convex(&mut self) -> bool {
         self.count_negatives(self.convexity_margin()) == Some(self.dual_count())
@@ -135,7 +176,8 @@ impl Newton {
         let negatives = self.system.factorize(|index| match self.diagonal[index] {
             value if index < n => {
                 let share = if value > 0.0 && self.is_leading[index] { LEADING_SHARE } else { 1.0 };
-                (value + shift, value + shift + share * primal)
+                let shifted = value + shift * self.shift_shares.get(index).unwrap_or(&1.0);
+                (shifted, shifted + share * primal)
             }
             value if directions.contains(&index) => (value, value + primal),
             value => (value, value.min(-dual)),

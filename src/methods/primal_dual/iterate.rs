@@ -162,16 +162,33 @@ impl Iterate {
     }
 
     #[inline(always)]
-    fn errors(&mut self, form: &StandardForm) -> Errors {
-        let n = form.variable_count();
-        let (by_variable, by_slack) = self.dual_residuals.split_at_mut(n);
-        form.lagrangian_gradient(&self.derivatives, self.multipliers.iter().copied(), by_variable);
-        for (i, &y) in self.multipliers.iter().enumerate() {
-            by_slack[i] = if form.bounds[n + i].is_equality() { 0.0 } else { -y };
-        }
+    pub fn update_residuals(&mut self, form: &StandardForm) {
+        let mut residuals = std::mem::take(&mut self.dual_residuals);
+        residuals.clear();
+        residuals.extend(&self.derivatives.gradient);
+        residuals.resize(self.point.primal.len(), 0.0);
+        self.add_row_terms(form, &self.multipliers, &mut residuals);
         for (term, z) in self.terms.iter().zip(&self.bound_multipliers) {
-            self.dual_residuals[term.index] -= term.sign * z;
+            residuals[term.index] -= term.sign * z;
         }
+        self.dual_residuals = residuals;
+    }
+
+    /// Adds the gradient of `weightsᵀ(c − slack)` in the primal vector.
+    #[inline(always)]
+    pub fn add_row_terms(&self, form: &StandardForm, weights: &[f64], out: &mut [f64]) {
+        let (by_variable, by_slack) = out.split_at_mut(form.variable_count());
+        let rows = weights.iter().zip(by_slack).zip(&form.bounds[by_variable.len()..]);
+        for (i, ((&weight, slack), bounds)) in rows.enumerate() {
+            form.jacobian.add_row(i, &self.derivatives.jacobian, weight, by_variable);
+            *slack -= if bounds.is_equality() { 0.0 } else { weight };
+        }
+    }
+
+    #[inline(always)]
+    fn errors(&mut self, form: &StandardForm) -> Errors {
+        self.update_residuals(form);
+        let n = form.variable_count();
         let (rows, terms) = (self.multipliers.len(), self.terms.len());
         let mean = |total: f64, count: usize| total / count.max(1) as f64;
         let mean_multiplier =

@@ -6,7 +6,7 @@ use super::filter::Score;
 use super::iterate::Point;
 use super::newton::Target;
 use crate::Result;
-use crate::numeric::linalg::{add_scaled, dot, is_finite, with_simd};
+use crate::numeric::linalg::{dot, is_finite};
 
 const MAX_CORRECTIONS: usize = 3;
 /// Each correction must cut the violation to this share, or no more are tried.
@@ -18,14 +18,17 @@ const BOUNDARY_FRACTION: (f64, f64) = (0.95, 1.0 - 1e-8);
 const MAX_RELATIVE_STEP: f64 = 10.0;
 /// A shifted step is too short by design, and may be stretched by up to this factor.
 const MAX_STRETCH: f64 = 1e3;
+/// Newton's step expects half its slope. One that gains this share is too short, as on a quartic or an
+/// exponential, and may be stretched by up to this factor, unless the slope is near the merit's rounding.
+const MODEL_BEATEN: f64 = 0.55;
+const MAX_NEWTON_STRETCH: f64 = 4.0;
+const RESOLVABLE_SLOPE: f64 = 1e-10;
 /// A variable that a stretched step would carry past a bound keeps this share of its gap.
 const CLIPPED_GAP_SHARE: f64 = 0.01;
 /// A slack absorbs its row's curvature only if that leaves this share of its gaps.
 const ABSORBED_GAP_SHARE: f64 = 0.5;
 /// A gap is recomputed from the point while it is above this share of its bound.
 const RESOLVABLE_GAP: f64 = 1e3 * f64::EPSILON;
-/// A bound's multiplier stays within this factor of `barrier / gap`.
-const MULTIPLIER_DRIFT: f64 = 1e10;
 
 impl PrimalDual<'_, '_> {
     /// Moves the iterate along `self.step`. Returns the length taken, or `None` if none is acceptable.
@@ -47,7 +50,20 @@ impl PrimalDual<'_, '_> {
             return Ok(Some(length));
         }
         if self.form.row_count() == 0 && self.filter.accepts(current, trial, slope, length) {
-            (length, trial) = self.stretch(length, trial)?;
+            let beats_model = length == 1.0
+                && trial.merit - current.merit < MODEL_BEATEN * slope
+                && -slope > RESOLVABLE_SLOPE * current.merit.abs();
+            let limit = match self.newton.shift > 0.0 {
+                true => MAX_STRETCH,
+                false => {
+                    if beats_model {
+                        MAX_NEWTON_STRETCH
+                    } else {
+                        1.0
+                    }
+                }
+            };
+            (length, trial) = self.stretch(length, trial, limit)?;
         }
 
         let shortest = self.filter.shortest_length(current, slope);
@@ -78,9 +94,8 @@ impl PrimalDual<'_, '_> {
     }
 
     /// Goes further while the merit falls, sliding along any bound that is met. Without rows, a step
-    /// need not stop at the first bound, nor a shifted one at length 1.
-    fn stretch(&mut self, mut length: f64, mut best: Score) -> Result<(f64, Score)> {
-        let limit = if self.newton.shift > 0.0 { MAX_STRETCH } else { 1.0 };
+    /// need not stop at the first bound, nor one that may be too short at length 1.
+    fn stretch(&mut self, mut length: f64, mut best: Score, limit: f64) -> Result<(f64, Score)> {
         while 2.0 * length <= limit {
             // Very short steps grow faster than by doubling.
             let longer = (2.0 * length).max(0.5 * length.sqrt());
@@ -264,23 +279,8 @@ impl PrimalDual<'_, '_> {
         if !self.form.update_derivatives(&self.trial.primal, found, kept)? {
             return Ok(false);
         }
-        let dual_length = self.lengths_to_boundary().1;
-        let iterate = &mut self.iterate;
-        std::mem::swap(&mut iterate.point, &mut self.trial);
-        // With linear rows, the two kinds of multiplier must move together to cancel the gradient.
-        let row_length = if self.newton.is_convex { dual_length } else { length };
-        with_simd(
-            #[inline(always)]
-            || {
-                add_scaled(&mut iterate.multipliers, row_length, &self.step.multipliers);
-                let changes = self.step.bound_multipliers.iter().zip(&iterate.point.gaps);
-                for (z, (change, gap)) in iterate.bound_multipliers.iter_mut().zip(changes) {
-                    let central = self.subproblem.barrier / gap;
-                    let least = central * MULTIPLIER_DRIFT.recip();
-                    *z = (*z + dual_length * change).max(least).min(central * MULTIPLIER_DRIFT);
-                }
-            },
-        );
+        std::mem::swap(&mut self.iterate.point, &mut self.trial);
+        self.move_multipliers(length);
         Ok(true)
     }
 }

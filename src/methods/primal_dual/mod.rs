@@ -7,6 +7,7 @@ mod filter;
 mod inertia;
 mod iterate;
 mod line_search;
+mod multipliers;
 mod newton;
 mod penalty;
 mod secant;
@@ -160,7 +161,7 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
             .zip(self.iterate.point.residuals())
             .for_each(|(out, value)| *out = value);
         let mut least_shift = 0.0;
-        while self.newton.factorize(least_shift) {
+        while self.newton.factorize(self.form, least_shift) {
             self.aim_step();
             self.newton.balance_regularization();
             if least_shift == 0.0 && !(self.relative_step() < ABSURD_STEP) {
@@ -271,7 +272,9 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
     fn step(&mut self) -> Result<bool> {
         let length = if self.find_direction()? { self.search()? } else { None };
         self.step_length = length.unwrap_or(0.0);
+        self.newton.history.length = self.step_length;
         if length.is_none() || !self.watchdog.is_watching() {
+            self.raise_barrier_if_blocked();
             self.recover_if_stalled(length);
         }
         Ok(length.is_some())
@@ -299,7 +302,7 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
             return Ok(Suggestion::Convex);
         } else if is_stale || self.newton.shift > 0.0 {
             self.assemble()?;
-            self.newton.factorize_if_convex();
+            self.newton.show_convexity();
         }
         Ok(self.newton.suggestion(self.form))
     }

@@ -58,6 +58,8 @@ pub(super) struct Newton {
     pub diagonal: Vec<f64>,
     /// `δ` in the present factorisation.
     pub shift: f64,
+    /// Each variable's share of it, or none if they are equal.
+    pub shift_shares: Vec<f64>,
     /// Whether the last factorisation succeeded.
     pub is_factorized: bool,
     pub history: History,
@@ -132,7 +134,7 @@ impl Newton {
         // Variables had better go first, but not on a pivot that may be zero. A bound rules that out, and a
         // curvature that involves no other variable nearly does.
         let mut leading = vec![false; order];
-        if m > 0 && secant.is_none() && !form.natural.are_few() {
+        if m > 0 && secant.is_none() {
             let own = hessian.clone().filter(|&(i, j)| i == j && (i as usize) < n);
             own.for_each(|(i, _)| leading[i as usize] = true);
             for (i, j) in hessian.clone().filter(is_off_diagonal) {
@@ -174,6 +176,7 @@ impl Newton {
             inverse_slack_curvature: vec![0.0; m],
             diagonal: vec![0.0; order],
             shift: 0.0,
+            shift_shares: Vec::new(),
             is_leading,
             is_factorized: false,
             history: History::default(),
@@ -223,6 +226,7 @@ impl Newton {
 
     fn assemble_with_curvature(&mut self, at: &Slopes, inverse_penalty: f64) {
         let n = self.variables;
+        self.shift_shares.clear();
         if !std::mem::replace(&mut self.is_assembled, self.is_constant) {
             let values = self.system.values_mut();
             values.fill(0.0);

@@ -10,9 +10,12 @@ use crate::Result;
 /// The shortened steps in a row that wake it, and the full steps that it then allows.
 const SHORTENED_STEPS: usize = 5;
 const TRUSTED_STEPS: usize = 5;
+/// Each watch that does not pay doubles the wait for the next, up to this many steps.
+const LONGEST_WAIT: usize = 40;
 
 pub(super) struct Watchdog {
     pub shortened_steps: usize,
+    wait: usize,
     watch: Option<Watch>,
     /// The iterate to go back to, as one list of numbers.
     saved: Vec<f64>,
@@ -30,7 +33,7 @@ struct Watch {
 impl Watchdog {
     pub fn new(iterate: &mut Iterate) -> Self {
         let saved = Vec::with_capacity(iterate.parts().iter().map(|part| part.len()).sum());
-        Self { shortened_steps: 0, watch: None, saved }
+        Self { shortened_steps: 0, wait: SHORTENED_STEPS, watch: None, saved }
     }
 
     pub fn is_watching(&self) -> bool {
@@ -55,7 +58,7 @@ impl PrimalDual<'_, '_> {
     ) -> Result<Option<f64>> {
         let watch = match self.watchdog.watch {
             Some(watch) => watch,
-            None if self.watchdog.shortened_steps >= SHORTENED_STEPS
+            None if self.watchdog.shortened_steps >= self.watchdog.wait
                 && trial.merit.is_finite()
                 && !self.schedule.is_adaptive =>
             {
@@ -70,11 +73,13 @@ impl PrimalDual<'_, '_> {
         let may_go_on = watch.steps < TRUSTED_STEPS && (trial.merit + trial.violation).is_finite();
         if (has_paid || may_go_on) && self.accept(length)? {
             if has_paid {
+                self.watchdog.wait = SHORTENED_STEPS;
                 self.filter.record(watch.score, trial, watch.slope, watch.length);
             } else {
                 self.watchdog.watch = Some(Watch { steps: watch.steps + 1, ..watch });
             }
         } else {
+            self.watchdog.wait = LONGEST_WAIT.min(2 * self.watchdog.wait);
             let values = self.iterate.parts().into_iter().flatten();
             values.zip(&self.watchdog.saved).for_each(|(value, &saved)| *value = saved);
         }
