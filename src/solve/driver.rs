@@ -7,6 +7,8 @@ use super::outer;
 use super::plan::{Ending, Plan};
 use super::refinement::Refinement;
 use super::termination::Termination;
+use crate::algebra::convexity::Prover;
+use crate::algebra::enclosure::Tape;
 use crate::algebra::expression::Algebra;
 use crate::algebra::lifting::{Lifted, Purpose};
 use crate::check::kkt::{self, Examination, Stop, Suggestion};
@@ -150,8 +152,9 @@ impl<'a> Driver<'a> {
             let end = self.run_stage(&plan)?;
             let limit =
                 plan.outcome(&end).and_then(|_| self.monitor.limit(self.statistics.iterations));
+            let may_go_on = limit.is_none() && !self.awaits_diagnosis(&end, &structure);
             let problem = &mut counted(self.problem, &mut self.statistics);
-            let (goes_on, stop) = (limit.is_none() && plan.advance(&end, problem)?, end.stop);
+            let (goes_on, stop) = (may_go_on && plan.advance(&end, problem)?, end.stop);
             let best = plan.better(earlier, end);
             if !goes_on {
                 break (best, limit.unwrap_or(stop));
@@ -171,6 +174,18 @@ impl<'a> Driver<'a> {
         solution.lacks_multipliers = lacks_multipliers;
         solution.is_unattained = is_unattained && status == Status::Optimal;
         Ok(solution)
+    }
+
+    /// In a convex region no start is better than another for finding a feasible point, so a first stage that
+    /// finds none is not begun again.
+    fn awaits_diagnosis(&self, end: &Ending, structure: &Structure) -> bool {
+        self.diagnosis == Diagnosis::Made
+            && (end.stage.algorithm, end.stage.start) == (Algorithm::PrimalDual, Start::Given)
+            && matches!(end.status, Status::Infeasible | Status::Failed)
+            && !end.found.report.is_feasible()
+            && !structure.is_quadratic_program
+            && Tape::of(self.problem, structure, &structure.variables)
+                .is_some_and(|tape| Prover::new(tape).proves_region(&structure.constraints))
     }
 
     /// The plan from where the last run ended, for at most this many more iterations.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use Outcome::{Beaten, GaveWay, Lost, Outgrown};
+use Outcome::{Beaten, Blocked, GaveWay, Lost, Outgrown};
 use Rescaling::{Keep, Refit, Swap};
 
 use super::termination::Patience;
@@ -16,11 +16,12 @@ use crate::{
 
 /// The first rule for an outcome that has not been used up gives the next stage. With none, the best
 /// ending so far is the answer. `notes/architecture.md` has what each rule gains.
-const RULES: [Rule; 4] = [
+const RULES: [Rule; 5] = [
     Rule { after: GaveWay, start: None, units: Keep, most: usize::MAX },
     Rule { after: Beaten, start: Some(Start::BetterPoint), units: Keep, most: MAX_ESCAPES },
     Rule { after: Outgrown, start: Some(Start::LastPoint), units: Refit, most: 4 },
     Rule { after: Lost, start: Some(Start::Perturbed), units: Swap, most: 6 },
+    Rule { after: Blocked, start: Some(Start::Perturbed), units: Swap, most: 1 },
 ];
 
 /// Active-set steps are quick where they work, and have no answer to trouble. Newton's must gain at once,
@@ -54,6 +55,8 @@ pub(super) enum Outcome {
     Outgrown,
     /// There is no answer, or only one that curved constraints may have trapped.
     Lost,
+    /// A large problem is locally infeasible. Each new start costs a whole solve, and few end elsewhere.
+    Blocked,
 }
 
 /// What becomes of the working units.
@@ -181,7 +184,8 @@ impl<'a> Plan<'a> {
             Status::Optimal if may_refit && end.stage.is_rescaled && is_coarse => Some(Outgrown),
             Status::Optimal if has_shrunk && is_guessed() => Some(Outgrown),
             Status::ReducedAccuracy if self.natural.are_few() => Some(Lost),
-            Status::Infeasible if !self.given.is_quadratic_program => Some(Lost),
+            Status::Infeasible if self.given.is_quadratic_program => None,
+            Status::Infeasible => Some(if self.natural.are_few() { Lost } else { Blocked }),
             Status::Failed => Some(Lost),
             _ => None,
         }

@@ -52,10 +52,7 @@ impl Prover {
         constraints: &[Bounds],
         [variable_names, constraint_names]: [&Names; 2],
     ) -> Convexity {
-        let sides = constraints.iter().enumerate().flat_map(|(i, bounds)| {
-            let sides = [(bounds.upper, 1.0), (bounds.lower, -1.0)].into_iter();
-            sides.filter(|side| side.0.is_finite()).map(move |(_, sign)| (Some(i), sign))
-        });
+        let sides = sides(constraints).map(|(i, sign)| (Some(i), sign));
         for (row, sign) in std::iter::once((None, sense.sign())).chain(sides) {
             let root = self.tape.roots[row.map_or(0, |i| i + 1)];
             let Err(((id, coefficient), reason)) = self.prove_function(root, sign) else {
@@ -70,6 +67,12 @@ impl Prover {
             });
         }
         Convexity::Proved
+    }
+
+    /// Whether the constraints alone are proved to leave a convex set.
+    pub fn proves_region(&mut self, constraints: &[Bounds]) -> bool {
+        sides(constraints)
+            .all(|(i, sign)| self.prove_function(self.tape.roots[i + 1], sign).is_ok())
     }
 
     /// Proves a node convex, or concave if `sign` is negative, and remembers that.
@@ -163,5 +166,13 @@ fn halves(piece: &[Interval], across: usize) -> [Vec<Interval>; 2] {
         let mut piece = piece.to_vec();
         piece[across] = half;
         piece
+    })
+}
+
+/// Each finite bound's row, and the sign under which that row must be convex.
+fn sides(constraints: &[Bounds]) -> impl Iterator<Item = (usize, f64)> {
+    constraints.iter().enumerate().flat_map(|(i, bounds)| {
+        let sides = [(bounds.upper, 1.0), (bounds.lower, -1.0)].into_iter();
+        sides.filter(|side| side.0.is_finite()).map(move |(_, sign)| (i, sign))
     })
 }

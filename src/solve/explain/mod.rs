@@ -72,11 +72,13 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
     let (status, is_far) = (run.status(), run.units.distance(run.x()) > FAR);
     let is_blocked =
         status == Status::Infeasible || status == Status::Failed && !run.kkt().is_feasible();
+    let was_never_feasible =
+        is_blocked || status == Status::IterationLimit && !run.kkt().is_feasible();
     let may_diverge = status == Status::Unbounded
         || is_far
         || !matches!(status, Status::Optimal | Status::ReducedAccuracy)
             && subject.structure.is_quadratic_program;
-    let (x, is_feasible, conflict) = if is_blocked || may_diverge {
+    let (x, is_feasible, conflict) = if was_never_feasible || may_diverge {
         // Far out, rounding hides violations, so there the start is tried first.
         let starts = if is_far || !is_blocked { [start, run.x()] } else { [run.x(), start] };
         let (least, conflict) = conflict::search(subject, budget, starts)?;
@@ -86,30 +88,30 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
         (x, false, conflict)
     };
 
-    // Only a proof can overrule a run that was not blocked.
-    let conflict = conflict.filter(|own| is_blocked || own.evidence != Evidence::Local);
+    // Only a proof can overrule a run that may have met a feasible point.
+    let conflict = conflict.filter(|own| was_never_feasible || own.evidence != Evidence::Local);
     let (x, evidence) = if let Some(conflict) = conflict {
-        (&x[..], Some(Explanation::Conflict(conflict)))
+        (x, Some(Explanation::Conflict(conflict)))
     } else if is_feasible
         && may_diverge
         && let Some(ray) = unbounded::receding_ray(subject, budget, &x)?
     {
-        (&x[..], Some(Explanation::Ray(ray)))
+        (ray.origin.clone(), Some(Explanation::Ray(ray)))
     } else if status == Status::Unbounded {
         if subject.levels_off(&x, &unbounded::departure(run, &x))? {
             let mut solution = revised(subject, budget, run.x(), None)?;
             solution.is_unattained = true;
             return Ok(Some(Finding::Settled(solution)));
         }
-        (run.x(), unbounded::follow(subject, budget, &x)?)
+        (run.x().to_vec(), unbounded::follow(subject, budget, &x)?)
     } else if is_blocked && is_feasible {
         return Ok(Some(Finding::Feasible(revised(subject, budget, &x, None)?)));
     } else if is_blocked {
-        (&x[..], None)
+        (x, None)
     } else {
         return Ok(None);
     };
-    Ok(Some(Finding::Settled(revised(subject, budget, x, evidence)?)))
+    Ok(Some(Finding::Settled(revised(subject, budget, &x, evidence)?)))
 }
 
 /// The same run with this evidence and point. The solver's prices would mean nothing there.

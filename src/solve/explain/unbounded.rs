@@ -41,8 +41,17 @@ pub(super) fn receding_ray(
     let Some(rough) = budget.solve(&mut CompiledProblem::new(formulas, structure)?, true)? else {
         return Ok(None);
     };
+    let (mut origin, mut size) = (origin.to_vec(), f64::INFINITY);
+    // A direction that is only tried shows its gains best where the objective is small.
+    if !subject.structure.is_quadratic_program {
+        for x in [origin.clone()].into_iter().chain(budget.run.trail.iter().cloned()) {
+            if let Some(point) = subject.waypoint(x)?.filter(|own| own.objective.abs() < size) {
+                (size, origin) = (point.objective.abs(), point.x);
+            }
+        }
+    }
     let (rough, max_work) = ((program, rough.x().to_vec()), budget.max_work());
-    subject.receding_ray(origin, rough, max_work, || budget.is_late())
+    subject.receding_ray(&origin, rough, max_work, || budget.is_late())
 }
 
 /// The move from `origin` to the run's last point, without the variables that stood still.
