@@ -13,7 +13,9 @@ const TIGHTENING: f64 = 0.01;
 const LEAST_AIM: f64 = 1e-25;
 /// Natural sizes may be far too large, so an answer is refined towards this share of `tol`.
 const REFINEMENT: f64 = 1e-6;
-/// That goes on while its error halves within this many iterations, or the second many if it still
+/// An error below this share of `tol` may be all rounding.
+const ROUNDING: f64 = 1e-3;
+/// Refining goes on while its error halves within this many iterations, or the second many if it still
 /// misses the tolerance in the working units.
 const PATIENCE: (usize, usize) = (8, 30);
 /// The first of those for a large problem, whose steps are dear.
@@ -88,8 +90,10 @@ impl<'p> Refinement<'p> {
 
         let is_met = user_error <= TOLERANCE.max(user_noise);
         let is_large = !form.natural.are_few();
+        // A quadratic program's other residuals are linear, so Newton's steps leave only their rounding.
+        let is_at_rounding = form.structure.is_quadratic_program && error <= ROUNDING * self.tol;
         let is_enough = !self.refines
-            || self.is_refined(error, &report)
+            || self.is_refined(if is_at_rounding { now.complementarity } else { error }, &report)
             || is_large && report.error() <= self.tol && report.absolute.max() <= TOLERANCE;
         if is_met && (is_enough || is_resumed || error <= noise) {
             self.found = Some((local, report));

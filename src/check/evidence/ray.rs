@@ -15,6 +15,8 @@ const STRIDE: f64 = 10.0;
 /// last, so that even `ln ln x` gains as much in each stretch. A level one gains at most this share.
 const HORIZON: [f64; 3] = [1e37, 1e74, 1e148];
 const LEVEL_SHARE: f64 = 0.75;
+/// A variable that has moved this many natural sizes is running away.
+const RUNNING: f64 = 1e3;
 
 impl Subject<'_> {
     /// The ray, if it is feasible at each distance tried, up to `reach` natural sizes, and the objective
@@ -53,30 +55,57 @@ impl Subject<'_> {
         Ok(is_improving.then_some(ray))
     }
 
-    /// Whether the objective, beyond the point that is `shift` from `origin`, only nears a limit.
-    pub fn levels_off(&mut self, origin: &[f64], shift: &[f64]) -> Result<bool> {
-        let mut costs = [0.0; 4];
-        let unit = self.units.length(shift).recip();
-        for (cost, length) in costs.iter_mut().zip(once(1.0).chain(HORIZON.map(|far| far * unit))) {
-            let mut x = origin.to_vec();
-            add_scaled(&mut x, length, shift);
-            let x = self.structure.within_bounds(&x);
-            *cost = self.structure.sense.sign() * values(self.problem, self.structure, &x)?.0;
+    /// Whether the objective only nears a limit, as the variables that have run from `origin` to `end` go on.
+    pub fn levels_off(&mut self, origin: &[f64], end: &[f64]) -> Result<bool> {
+        let moves = end.iter().zip(origin).zip(&self.units.variables);
+        let running = |((to, from), size): ((&f64, &f64), &f64)| {
+            if (to - from).abs() > RUNNING * size { to - from } else { 0.0 }
+        };
+        let shift = Vec::from_iter(moves.map(running));
+        let ([near, middle, far], unit) = (HORIZON, self.units.length(&shift).recip());
+        let mut costs = [-1.0, 0.0, near * unit, middle * unit, far * unit];
+        for cost in &mut costs {
+            *cost = self.structure.sense.sign() * self.values_at(end, *cost, &shift)?.0;
         }
-        let [reached, near, middle, far] = costs;
+        let [before, reached, near, middle, far] = costs;
         let noise = ROUNDING * reached.abs();
         let last_gains = -noise..=LEVEL_SHARE * (near - middle) + noise;
-        Ok(is_finite(&costs) && far <= reached + noise && last_gains.contains(&(middle - far)))
+        Ok(is_finite(&costs[1..])
+            && !(before <= reached)
+            && far <= reached + noise
+            && last_gains.contains(&(middle - far)))
     }
 
     /// Those of the points that improve on all before them, if they end where no limit could stop them.
-    pub fn divergence(&self, mut points: Vec<Waypoint>) -> Option<Divergence> {
+    pub fn divergence(&mut self, mut points: Vec<Waypoint>) -> Result<Option<Divergence>> {
         points.dedup_by(|new, old| !self.is_better(new, old));
-        let [first, .., last] = &points[..] else { return None };
+        let [first, .., last] = &points[..] else { return Ok(None) };
         let mut shift = last.x.clone();
         add_scaled(&mut shift, -1.0, &first.x);
-        (self.units.has_diverged(self.structure, &last.x, last.objective))
-            .then(|| Divergence { points, movements: self.movements(&shift) })
+        let is_free = self.units.has_diverged(self.structure, &last.x, last.objective)
+            && !self.has_row_ahead(&first.x, &shift)?;
+        Ok(is_free.then(|| Divergence { points, movements: self.movements(&shift) }))
+    }
+
+    /// Whether a row that has used only a part of its slack over `shift` is violated far beyond.
+    fn has_row_ahead(&mut self, origin: &[f64], shift: &[f64]) -> Result<bool> {
+        let far = HORIZON[0] / self.units.length(shift);
+        let [first, last, beyond] =
+            [0.0, 1.0, far].map(|length| self.values_at(origin, length, shift));
+        let (first, last, beyond) = (first?.1, last?.1, beyond?.1);
+        Ok(self.structure.constraints.iter().enumerate().any(|(i, bounds)| {
+            let room = bounds.slack(first[i]);
+            (0.5 * room..=room).contains(&bounds.slack(last[i]))
+                && room > 0.0
+                && bounds.slack(beyond[i]) < 0.0
+        }))
+    }
+
+    /// The objective and the rows at `from + length · shift`, within the bounds.
+    fn values_at(&mut self, from: &[f64], length: f64, shift: &[f64]) -> Result<(f64, Vec<f64>)> {
+        let mut x = from.to_vec();
+        add_scaled(&mut x, length, shift);
+        values(self.problem, self.structure, &self.structure.within_bounds(&x))
     }
 
     /// The point, if it is feasible and has an objective.

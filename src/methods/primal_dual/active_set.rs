@@ -195,7 +195,7 @@ impl<'a> Minimizer<'a> for ActiveSet<'_, 'a> {
     }
 
     fn suggestion(&mut self) -> Result<Suggestion> {
-        if !self.newton.may_suggest() {
+        if !self.newton.may_suggest(self.form) {
             return Ok(Suggestion::None);
         }
         // A bound with no multiplier does not stop a move away from it.

@@ -296,7 +296,7 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
     fn suggestion(&mut self) -> Result<Suggestion> {
         let is_stale =
             self.step_length == 0.0 || self.step_length * self.relative_step() > MAX_DRIFT;
-        if !self.newton.may_suggest() {
+        if !self.newton.may_suggest(self.form) {
             return Ok(Suggestion::None);
         } else if self.newton.is_convex {
             return Ok(Suggestion::Convex);

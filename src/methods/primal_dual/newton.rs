@@ -24,6 +24,8 @@ use crate::{Bounds, Result};
 pub(super) const MAX_DRIFT: f64 = 1e-2;
 /// Up to this many variables and rows, the check's own factorisation costs next to nothing.
 const SMALL: usize = 100;
+/// The same beside the few steps from a warm start.
+const SMALL_IF_WARM: usize = 40;
 /// Inverse iterations towards a direction with next to no curvature, if there is one.
 const FLAT_ITERATIONS: usize = 2;
 
@@ -291,13 +293,14 @@ impl Newton {
     }
 
     /// Whether [`Self::suggestion`] could spare the check any work.
-    pub fn may_suggest(&self) -> bool {
-        self.variables + self.rows > SMALL && self.secant.is_none()
+    pub fn may_suggest(&self, form: &StandardForm) -> bool {
+        let small = if form.is_warm() { SMALL_IF_WARM } else { SMALL };
+        self.variables + self.rows > small && self.secant.is_none()
     }
 
     /// What the present factorisation, which must be unshifted, shows of the curvature.
     pub fn suggestion(&mut self, form: &StandardForm) -> Suggestion {
-        if !(self.may_suggest() && self.is_factorized) {
+        if !(self.may_suggest(form) && self.is_factorized) {
             return Suggestion::None;
         }
         let (n, mut primal) = (self.variables, vec![0.0; self.variables + self.rows]);

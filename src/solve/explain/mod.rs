@@ -72,12 +72,13 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
     let (status, is_far) = (run.status(), run.units.distance(run.x()) > FAR);
     let is_blocked =
         status == Status::Infeasible || status == Status::Failed && !run.kkt().is_feasible();
-    let was_never_feasible =
-        is_blocked || status == Status::IterationLimit && !run.kkt().is_feasible();
+    let has_answer = matches!(status, Status::Optimal | Status::ReducedAccuracy);
+    let was_never_feasible = is_blocked || !has_answer && !run.kkt().is_feasible();
+    let fall = subject.structure.sense.sign() * (run.units.first_value - run.objective());
+    let has_fallen = !has_answer && is_far && fall > TOO_FAR * run.units.objective;
     let may_diverge = status == Status::Unbounded
         || is_far
-        || !matches!(status, Status::Optimal | Status::ReducedAccuracy)
-            && subject.structure.is_quadratic_program;
+        || !has_answer && subject.structure.is_quadratic_program;
     let (x, is_feasible, conflict) = if was_never_feasible || may_diverge {
         // Far out, rounding hides violations, so there the start is tried first.
         let starts = if is_far || !is_blocked { [start, run.x()] } else { [run.x(), start] };
@@ -97,13 +98,18 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
         && let Some(ray) = unbounded::receding_ray(subject, budget, &x)?
     {
         (ray.origin.clone(), Some(Explanation::Ray(ray)))
+    } else if status == Status::Unbounded && subject.levels_off(&x, run.x())? {
+        let mut solution = revised(subject, budget, run.x(), None)?;
+        solution.is_unattained = true;
+        return Ok(Some(Finding::Settled(solution)));
     } else if status == Status::Unbounded {
-        if subject.levels_off(&x, &unbounded::departure(run, &x))? {
-            let mut solution = revised(subject, budget, run.x(), None)?;
-            solution.is_unattained = true;
-            return Ok(Some(Finding::Settled(solution)));
-        }
         (run.x().to_vec(), unbounded::follow(subject, budget, &x)?)
+    } else if has_fallen
+        && is_feasible
+        && !subject.levels_off(&x, run.x())?
+        && let Some(evidence) = unbounded::follow(subject, budget, &x)?
+    {
+        (run.x().to_vec(), Some(evidence))
     } else if is_blocked && is_feasible {
         return Ok(Some(Finding::Feasible(revised(subject, budget, &x, None)?)));
     } else if is_blocked {

@@ -6,7 +6,7 @@ use crate::algebra::expression::{Formulas, Function, Graph, Node};
 use crate::check::evidence::Subject;
 use crate::check::explanation::{Explanation, Ray};
 use crate::methods::monitor::DIVERGENCE;
-use crate::{Bounds, CompiledProblem, Result, Solution, Structure};
+use crate::{Bounds, CompiledProblem, Result, Structure};
 
 /// A variable that moves less than this share of the fastest one is taken to stand still.
 const STILL_SHARE: f64 = 1e-6;
@@ -54,16 +54,6 @@ pub(super) fn receding_ray(
     subject.receding_ray(&origin, rough, max_work, || budget.is_late())
 }
 
-/// The move from `origin` to the run's last point, without the variables that stood still.
-pub(super) fn departure(run: &Solution, origin: &[f64]) -> Vec<f64> {
-    let mut shift: Vec<_> = run.x().iter().zip(origin).map(|(to, from)| to - from).collect();
-    let distance = run.units.length(&shift);
-    for (change, size) in shift.iter_mut().zip(&run.units.variables) {
-        *change = if change.abs() > STILL_SHARE * distance * size { *change } else { 0.0 };
-    }
-    shift
-}
-
 /// The ray from the feasible `origin` through the run's last point if that holds up, and otherwise the
 /// feasible points along the run's trail.
 pub(super) fn follow(
@@ -76,8 +66,12 @@ pub(super) fn follow(
     if structure.is_linear_program() {
         return Ok(None);
     }
-    let shift = departure(run, origin);
-    let reach = (REACH * units.length(&shift)).max(DIVERGENCE);
+    let mut shift: Vec<_> = run.x().iter().zip(origin).map(|(to, from)| to - from).collect();
+    let distance = units.length(&shift);
+    for (change, size) in shift.iter_mut().zip(&units.variables) {
+        *change = if change.abs() > STILL_SHARE * distance * size { *change } else { 0.0 };
+    }
+    let reach = (REACH * distance).max(DIVERGENCE);
     if let Some(ray) = subject.tried_ray(origin, &shift, reach, || budget.is_late())? {
         return Ok(Some(Explanation::Ray(ray)));
     }
@@ -91,5 +85,5 @@ pub(super) fn follow(
         }
         points.extend(point);
     }
-    Ok(subject.divergence(points).map(Explanation::Divergence))
+    Ok(subject.divergence(points)?.map(Explanation::Divergence))
 }

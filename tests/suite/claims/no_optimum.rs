@@ -128,10 +128,26 @@ fn an_objective_that_levels_off_is_not_unbounded() {
         ("max 5 - (1e9 x)^(-0.01); x >= 1e-9", Status::Failed, true),
         ("min 1/ln(x) + (y - 1)^2; x >= 2", Status::Failed, true),
         ("min -ln(ln(x)); x >= 2", Status::Unbounded, false),
+        ("max x^3 + atan(y); x^2 <= y; start x = 1, y = 2", Status::Unbounded, false),
+        ("min y + 0.001 sin(y)", Status::Unbounded, false),
         ("min 1/x; x >= 1; y >= 0; x + y <= 1e4", Status::Optimal, false),
     ] {
         let solution = Model::parse(text).unwrap().solve().unwrap();
         let found = (solution.status(), solution.is_unattained());
         assert_eq!(found, (status, is_unattained), "{text}\n{solution}");
     }
+}
+
+#[test]
+fn a_row_that_lies_ahead_rules_out_divergence() {
+    let text = "max x^3; x^2 <= y; y + sin(y) <= 1e16; start x = 1, y = 2";
+    let solution = Model::parse(text).unwrap().solve().unwrap();
+    assert_ne!(solution.status(), Status::Unbounded, "{solution}");
+}
+
+#[test]
+fn a_convex_region_that_is_empty_is_not_searched_again() {
+    let text = "min x y; x^2 + y^2 <= 1; x + y >= 2";
+    let solution = Model::parse(text).unwrap().solve().unwrap();
+    assert_eq!((solution.status(), solution.stages().len()), (Status::Infeasible, 2), "{solution}");
 }

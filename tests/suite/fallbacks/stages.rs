@@ -90,8 +90,8 @@ fn a_huge_optimum_gets_units_of_its_own() {
 #[test]
 fn a_vanishing_objective_gets_units_of_its_own() {
     let model = Model::new();
-    let [x, y, _] = unknowns(&model, [(FREE, 10.0), (POSITIVE, 100.0), (FREE, 0.0)]);
-    model.minimize(2.0 * x.exp() + y.powi(4));
+    let [x] = unknowns(&model, [(FREE, 30.0)]);
+    model.minimize(2.0 * x.exp());
     let solution = assert_reaches(&model, 0.0, 400);
     assert!(starts(&solution).contains(&Start::LastPoint));
 }

@@ -16,10 +16,45 @@ fn a_slack_absorbs_its_rows_curvature() {
 #[test]
 fn an_absurd_step_is_shifted() {
     let model = Model::new();
-    let [x, y, z] = unknowns(&model, [(POSITIVE, -3.0), (FREE, 0.0), (FREE, -10.0)]);
-    model.minimize(-y.atan());
-    model.constraint("a", (10.0 * x.exp() - 1e-6 * z * x - z).ge(0.0));
-    _ = assert_reaches(&model, -std::f64::consts::FRAC_PI_2, 300);
+    let [x, y] = unknowns(&model, [(FREE, 0.0), (BOX, -3.0)]);
+    model.minimize(x.atan() + y.sin());
+    _ = assert_reaches(&model, -1.0 - std::f64::consts::FRAC_PI_2, 30);
+}
+
+#[test]
+fn a_newton_step_that_beats_its_model_is_stretched() {
+    let model = Model::new();
+    let [x] = unknowns(&model, [(FREE, 100.0)]);
+    model.minimize(0.001 * x.cosh());
+    _ = assert_reaches(&model, 0.001, 50);
+}
+
+#[test]
+fn a_steep_variable_takes_most_of_the_shift() {
+    let model = Model::new();
+    let [x, y, z] = unknowns(&model, [(FREE, 1.0), (FREE, -3.0), (POSITIVE, 10.0)]);
+    model.minimize(-z - y * z - 10.0 * x);
+    model.constraint("a", (10.0 * x.powi(3) - 2.0 * x.square() + z).eq(1.0));
+    _ = assert_reaches(&model, -5.412957101, 100);
+}
+
+#[test]
+fn the_rows_multipliers_go_as_far_as_suits_stationarity() {
+    let model = Model::new();
+    let [x, y] = unknowns(&model, [(FREE, 30.0), (POSITIVE, 10.0)]);
+    model.minimize(2.0 * y - 10.0 * y.powi(3));
+    model.constraint("a", (y.exp() - (x - y.square()).square() + 0.001 * y.sin()).le(1.0));
+    _ = assert_reaches(&model, 0.0, 50);
+}
+
+#[test]
+fn the_shift_does_not_fall_after_a_short_step() {
+    let model = Model::new();
+    let [x, y] = unknowns(&model, [(POSITIVE, 30.0), (POSITIVE, -10.0)]);
+    model.minimize(-10.0 * y.powi(4) + x.exp());
+    model.constraint("a", (0.001 * y.sin()).le(1.0));
+    model.constraint("b", (x.exp() + 10.0 * y * x + 100.0 * y.square()).le(1.0));
+    _ = assert_reaches(&model, 1.0, 150);
 }
 
 #[test]
@@ -108,10 +143,11 @@ fn a_steep_objective_is_scaled_back_as_it_flattens() {
 #[test]
 fn restoration_leads_on_from_stalled_steps() {
     let model = Model::new();
-    let [x, y] = unknowns(&model, [(FREE, 0.0), (FREE, 0.0)]);
-    model.minimize(1000.0 * y + x.powi(4));
-    model.constraint("a", (-10.0 * y.atan() + 10.0 * y * x).eq(1.0));
-    _ = assert_reaches(&model, 104.4481048, 100);
+    let [x, y] = unknowns(&model, [(POSITIVE, 0.0), (BOX, -3.0)]);
+    model.minimize(y + 0.001 * y.exp() + y.atan());
+    model.constraint("a", x.le(1.0));
+    model.constraint("b", (0.001 * y.atan()).eq(1e-6));
+    _ = assert_reaches(&model, 0.003001000834, 40);
 }
 
 #[test]
