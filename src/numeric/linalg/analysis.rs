@@ -13,7 +13,7 @@ use crate::numeric::sparse::Pattern;
 const ALWAYS_DENSE_ORDER: usize = 40;
 /// Normal equations are used if they take this many multiplications for each entry, or else if they take
 /// no more than this multiple of those of the best order.
-const CHEAP_WORK_PER_ENTRY: f64 = 20.0;
+const CHEAP_WORK_PER_ENTRY: f64 = 80.0;
 const MAX_EXTRA_WORK: f64 = 2.0;
 
 pub(super) struct Analysis {

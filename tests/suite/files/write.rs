@@ -93,3 +93,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_sum_that_all_rows_share_is_as_sparse_when_read_back() {
+    let (model, n) = (Model::new(), 300);
+    let x = model.variables("x", n);
+    let mean = sum(&x) / n as f64;
+    model.minimize(sum((0..n).map(|j| (x[j] - (j % 5) as f64).square())));
+    (0..n).for_each(|j| _ = model.constraint(format!("c{j}"), (x[j] - mean).square().le(1.0)));
+    let mut problem = round_trip(&model).1;
+    let mut solution = None;
+    let used = allocation_counter::measure(|| {
+        solution = karush::solve(&mut problem, &Settings::default()).ok();
+    });
+    assert_near(solution.unwrap().objective(), 120.0, 1e-6);
+    // A dense Jacobian would take this much in each of a dozen copies.
+    assert!(used.bytes_max < 4 * 8 * (n * n) as u64, "{used:?}");
+}

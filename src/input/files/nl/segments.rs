@@ -19,6 +19,8 @@ pub(super) struct Contents {
     constraints: Vec<Function>,
     objectives: Vec<Function>,
     linear: Vec<(u32, f64)>,
+    /// How many entries the `J` and `G` segments have had, zeros included.
+    listed: usize,
     outline: Structure,
     /// Each complementarity constraint, and the variable that it complements.
     complements: Vec<(usize, usize)>,
@@ -35,6 +37,7 @@ impl Contents {
             constraints: vec![MISSING.into(); m],
             objectives: vec![MISSING.into(); header.objectives],
             linear: Vec::with_capacity(header.entries),
+            listed: 0,
             outline: Structure::new(vec![Bounds::FREE; n], vec![Bounds::FREE; m]),
             complements: Vec::new(),
             seen: [false; 256],
@@ -105,7 +108,11 @@ impl Contents {
                 if !functions[row].linear.is_empty() {
                     return Err(format!("this segment repeats one for {kind} {row}"));
                 }
-                read_pairs(tokens, n, "variable", |j, a| self.linear.push((j as u32, a)))?;
+                // The format lists a zero for each nonlinear variable. Kept, those would hide that a sum is shared.
+                read_pairs(tokens, n, "variable", |j, a| {
+                    self.listed += 1;
+                    self.linear.extend((a != 0.0).then_some((j as u32, a)));
+                })?;
                 functions[row].linear = first as u32..self.linear.len() as u32;
             }
             b'V' => self.expressions.define_variable(tokens)?,
@@ -145,8 +152,8 @@ impl Contents {
             Some("the variables' bounds (segment b)".into())
         } else if self.header.constraints > 0 && !self.seen[usize::from(b'r')] {
             Some("the constraints' bounds (segment r)".into())
-        } else if self.linear.len() < promised {
-            Some(format!("{} of its {promised} J and G entries", promised - self.linear.len()))
+        } else if self.listed < promised {
+            Some(format!("{} of its {promised} J and G entries", promised - self.listed))
         } else {
             None
         }
