@@ -10,6 +10,8 @@ use crate::{Error, HessianPattern, Result};
 
 /// The shortest gradient kept as a direction. Each one adds two rows to the Newton system.
 const MIN_DIRECTION_LENGTH: usize = 100;
+/// The same from this many variables up, where many dense blocks cost more than those rows.
+const FOR_MANY_VARIABLES: (usize, usize) = (24, 1000);
 /// Directions pay only when they are this many times fewer than the variables that they involve.
 const VARIABLES_PER_DIRECTION: usize = 4;
 
@@ -99,7 +101,8 @@ fn choose_directions(
     support: &Pattern,
 ) -> Vec<usize> {
     let mut seen = Marker::new(variables);
-    let mut shortest = MIN_DIRECTION_LENGTH;
+    let (shorter, many) = FOR_MANY_VARIABLES;
+    let mut shortest = if variables >= many { shorter } else { MIN_DIRECTION_LENGTH };
     loop {
         candidates.retain(|&k| support.row(k).len() >= shortest);
         seen.clear();
