@@ -6,6 +6,7 @@ use std::sync::Arc;
 use Outcome::{Beaten, Blocked, GaveWay, Lost, Outgrown};
 use Rescaling::{Keep, Refit, Swap};
 
+use super::explain::BEYOND_ROUNDING;
 use super::termination::Patience;
 use crate::check::kkt::{Examination, MAX_ESCAPES, Report, Stop, TOLERANCE};
 use crate::methods::sqp;
@@ -156,14 +157,14 @@ impl<'a> Plan<'a> {
 
     /// `None` if the ending settles the solve.
     pub fn outcome(&self, end: &Ending) -> Option<Outcome> {
-        let Report { variables, objective, .. } = &end.found.report;
+        let Report { variables, objective, absolute, relative, .. } = &end.found.report;
         let is_stalled = end.stop == Stop::Stalled && end.status != Status::Optimal;
         let size = end.found.report.objective_size.min(objective.abs());
         let may_refit = end.found.report.is_feasible() && end.stage.start != Start::LastPoint;
         let has_shrunk = may_refit && size < SHRUNK * self.natural.objective;
-        // Units fitted to a huge start can hide a gap that shows in the user's own numbers.
-        let is_coarse =
-            end.found.report.absolute.complementarity > TOLERANCE * objective.abs().max(1.0);
+        // Units fitted to a huge start can hide a gap, or a violation, that shows in the user's own numbers.
+        let is_coarse = absolute.complementarity > TOLERANCE * objective.abs().max(1.0)
+            || absolute.feasibility > TOLERANCE && relative.feasibility > BEYOND_ROUNDING;
 
         // A start that had to be moved, for the problem to be defined, says nothing of sizes.
         let is_guessed = || {

@@ -13,8 +13,9 @@ const SMALL_VIOLATION: f64 = 1e-4;
 const LARGE_VIOLATION: f64 = 1e2;
 /// The merit may never rise by more than this multiple of its own size.
 const MAX_MERIT_GROWTH: f64 = 1e5;
-/// The relative rounding error assumed in a merit.
-const ROUNDING: f64 = 10.0 * f64::EPSILON;
+/// A merit's rounding error in epsilons: at least the first, and the second for each term, since like terms
+/// round alike.
+const ROUNDING: (f64, f64) = (10.0, 0.1);
 
 /// The subproblem's constraint violation (1-norm) and objective at a point.
 #[derive(Clone, Copy)]
@@ -27,13 +28,18 @@ pub(super) struct Filter {
     /// No later point may be worse than one of these in both measures.
     corners: Vec<Score>,
     typical_violation: f64,
+    rounding: f64,
 }
 
 impl Filter {
-    pub fn new(first_violation: f64) -> Self {
+    pub fn new(first_violation: f64, terms: usize) -> Self {
         /// A filter rarely has more.
         const CORNERS: usize = 32;
-        Self { corners: Vec::with_capacity(CORNERS), typical_violation: first_violation.max(1.0) }
+        Self {
+            corners: Vec::with_capacity(CORNERS),
+            typical_violation: first_violation.max(1.0),
+            rounding: f64::EPSILON * ROUNDING.0.max(ROUNDING.1 * terms as f64),
+        }
     }
 
     /// Forgets all points, as it must when the subproblem changes.
@@ -43,7 +49,7 @@ impl Filter {
 
     /// Whether to move from `current` to `trial`, a step of `length` along which the merit has `slope`.
     pub fn accepts(&self, current: Score, trial: Score, slope: f64, length: f64) -> bool {
-        let rise = trial.merit - current.merit - ROUNDING * current.merit.abs();
+        let rise = trial.merit - current.merit - self.rounding * current.merit.abs();
         let is_allowed = trial.merit.is_finite()
             && trial.violation <= LARGE_VIOLATION * self.typical_violation
             && rise <= MAX_MERIT_GROWTH * current.merit.abs().max(10.0)

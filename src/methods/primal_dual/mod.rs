@@ -90,7 +90,10 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
             },
             schedule: Schedule::new(&errors, newton.is_convex),
             restoration: Restoration::new(),
-            filter: Filter::new(iterate.point.violations().map(f64::abs).sum()),
+            filter: Filter::new(
+                iterate.point.violations().map(f64::abs).sum(),
+                form.variable_count(),
+            ),
             watchdog: Watchdog::new(&mut iterate),
             step: Step::zero(&iterate),
             spare_step: Step::zero(&iterate),

@@ -16,7 +16,7 @@ const DAMPING: f64 = 1e-8;
 /// A relative violation above this may hide a conflict, even though it is within the tolerance.
 const SUSPECT: f64 = 1e-9;
 /// Solves leave violations of up to this, beyond the rounding of the rows themselves.
-const BEYOND_ROUNDING: f64 = 1e-13;
+pub(crate) const BEYOND_ROUNDING: f64 = 1e-13;
 
 /// A point, and how it violates some chosen rows.
 #[derive(Clone)]

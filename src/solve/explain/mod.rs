@@ -9,6 +9,7 @@ use web_time::Instant;
 
 pub(crate) use budget::usable;
 use budget::{Budget, MAX_SIDE_ITERATIONS, Solver};
+pub(crate) use elastic::BEYOND_ROUNDING;
 use elastic::{excess, is_suspect};
 
 use crate::check::evidence::Subject;
