@@ -13,9 +13,8 @@ const SMALL_VIOLATION: f64 = 1e-4;
 const LARGE_VIOLATION: f64 = 1e2;
 /// The merit may never rise by more than this multiple of its own size.
 const MAX_MERIT_GROWTH: f64 = 1e5;
-/// A merit's rounding error in epsilons: at least the first, and the second for each term, since like terms
-/// round alike.
-const ROUNDING: (f64, f64) = (10.0, 0.1);
+/// A merit's rounding error is an epsilon for each term, since like terms round alike, and at least this many.
+const LEAST_ROUNDING: usize = 10;
 
 /// The subproblem's constraint violation (1-norm) and objective at a point.
 #[derive(Clone, Copy)]
@@ -38,7 +37,7 @@ impl Filter {
         Self {
             corners: Vec::with_capacity(CORNERS),
             typical_violation: first_violation.max(1.0),
-            rounding: f64::EPSILON * ROUNDING.0.max(ROUNDING.1 * terms as f64),
+            rounding: f64::EPSILON * terms.max(LEAST_ROUNDING) as f64,
         }
     }
 
