@@ -52,7 +52,7 @@ pub(super) enum Outcome {
     /// Active-set steps stalled or diverged.
     GaveWay,
     /// The units no longer suit the point: it is huge but a bound may yet stop it, its objective has all
-    /// but vanished, or they hide a duality gap.
+    /// but vanished, they hide a gap or a violation, or a large problem has stalled just short.
     Outgrown,
     /// There is no answer, or only one that curved constraints may have trapped.
     Lost,
@@ -185,6 +185,9 @@ impl<'a> Plan<'a> {
             Status::Optimal if may_refit && end.stage.is_rescaled && is_coarse => Some(Outgrown),
             Status::Optimal if has_shrunk && is_guessed() => Some(Outgrown),
             Status::ReducedAccuracy if self.natural.are_few() => Some(Lost),
+            Status::ReducedAccuracy if may_refit && !self.given.is_quadratic_program => {
+                Some(Outgrown)
+            }
             Status::Infeasible if self.given.is_quadratic_program => None,
             Status::Infeasible => Some(if self.natural.are_few() { Lost } else { Blocked }),
             Status::Failed => Some(Lost),
