@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from timing import timed
 
 import karush
+from timing import timed
 
 Build = Callable[[karush.Model, karush.Expr, Any], None]
 
