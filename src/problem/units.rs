@@ -12,6 +12,8 @@ const LARGE_LEEWAY: (f64, f64) = (1e-7, 64.0);
 pub(super) const OUTLIERS: f64 = 0.05;
 /// A problem is small up to this many variables and rows.
 pub(super) const SMALL: usize = 300;
+/// A variable that has moved this many natural sizes may be running away.
+pub(crate) const FAR: f64 = 1e3;
 
 /// All sizes are powers of two, which multiply exactly.
 #[derive(Clone, Debug)]

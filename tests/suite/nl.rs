@@ -114,6 +114,7 @@ fn what_cannot_be_solved_is_refused_with_the_reason() {
         ("o5\n", "o57\n", "round"),
         ("n2\n", "n2x\n", "line 15"),
         ("v0\n", "v7\n", "no variable 7"),
+        ("G0 2\n", "J0 1\n0 3\nG0 2\n", "repeats one for constraint 0"),
         (" 2 1 1 0 0", " 2000000000 1 1 0 0", "promises more"),
     ];
     for (from, to, reason) in changes {

@@ -83,6 +83,8 @@ fn ambiguities_and_slips_are_placed() {
         ("sqr(x) <= 4", 1, "nearest is `sqrt`"),
         ("(x + y <= 4", 1, "never closed"),
         ("x + y) <= 4", 6, "never opened"),
+        ("x + over <= 4", 5, "`over` is a keyword"),
+        ("x <= with", 6, "`with` is a keyword"),
         ("x + y", 6, "needs `≤`"),
         ("x ≠ y", 3, "differ"),
         ("x <= 5%", 7, "`%`"),

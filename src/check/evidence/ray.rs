@@ -8,6 +8,7 @@ use crate::check::explanation::{Divergence, Movement, Ray, Waypoint};
 use crate::check::kkt::ROUNDING;
 use crate::numeric::linalg::{add_scaled, is_finite, max_norm};
 use crate::problem::evaluation::values;
+use crate::problem::units::FAR;
 
 /// A ray is tried at distances that grow by this factor. Less would miss less, and cost more.
 const STRIDE: f64 = 10.0;
@@ -15,8 +16,6 @@ const STRIDE: f64 = 10.0;
 /// last, so that even `ln ln x` gains as much in each stretch. A level one gains at most this share.
 const HORIZON: [f64; 3] = [1e37, 1e74, 1e148];
 const LEVEL_SHARE: f64 = 0.75;
-/// A variable that has moved this many natural sizes is running away.
-const RUNNING: f64 = 1e3;
 
 impl Subject<'_> {
     /// The ray, if it is feasible at each distance tried, up to `reach` natural sizes, and the objective
@@ -59,7 +58,7 @@ impl Subject<'_> {
     pub fn levels_off(&mut self, origin: &[f64], end: &[f64]) -> Result<bool> {
         let moves = end.iter().zip(origin).zip(&self.units.variables);
         let running = |((to, from), size): ((&f64, &f64), &f64)| {
-            if (to - from).abs() > RUNNING * size { to - from } else { 0.0 }
+            if (to - from).abs() > FAR * size { to - from } else { 0.0 }
         };
         let shift = Vec::from_iter(moves.map(running));
         let ([near, middle, far], unit) = (HORIZON, self.units.length(&shift).recip());

@@ -86,10 +86,10 @@ impl Search<'_> {
         let is_zero = value < share * share * scales.first;
         let of_value = (share * value.max(scales.tail)).max(report.gap());
         let of_value = if is_zero { f64::INFINITY } else { of_value };
-        Ok((
-            self.newton(&modes, Threshold { share, size: size.max(scales.tail), of_value })?,
-            false,
-        ))
+        match self.newton(&modes, Threshold { share, size: size.max(scales.tail), of_value })? {
+            None => Ok((self.leave_plateau()?, false)),
+            found => Ok((found, false)),
+        }
     }
 
     /// Any better point than a feasible one that fails the first-order test.

@@ -130,7 +130,10 @@ impl Verification {
         let moves = moving.iter().map(|row| format!("`{}` {:+.3}", row.name, rate(row)));
         let (gain, moves) =
             ((descent.objective - self.kkt.objective).abs(), listed(f, moves, ", "));
-        write!(f, "saddle\n  the objective improves by {gain:.1e} a short way along: {moves}")
+        write!(
+            f,
+            "saddle\n  the objective improves by {gain:.1e} on a path that sets out along: {moves}"
+        )
     }
 }
 

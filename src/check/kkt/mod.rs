@@ -37,6 +37,7 @@ mod multipliers;
 mod normals;
 pub(crate) mod pairs;
 mod path;
+mod plateau;
 mod proof;
 mod qualifications;
 mod ranges;

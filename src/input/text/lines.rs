@@ -63,13 +63,15 @@ impl Statement {
 }
 
 pub(super) fn statements(tokens: &[Token]) -> Vec<Statement> {
-    let begins_line = |token: &Token| {
-        matches!(token.kind, Kind::LineEnd | Kind::SubjectTo)
-            || token.is_word(WHERE)
-            || token.is_word(&["over"])
+    let begins_line = |before: &Token, token: &Token| {
+        // Where a formula is due, the word was meant as a name, and the error is to say so.
+        let is_due =
+            || before.is_any("+-*/^([{≤≥=") || before.is_word(MINIMISE) || before.is_word(MAXIMISE);
+        before.kind == Kind::LineEnd
+            || matches!(token.kind, Kind::LineEnd | Kind::SubjectTo)
+            || (token.is_word(WHERE) || token.is_word(&["over"])) && !is_due()
     };
-    let lines =
-        tokens.chunk_by(|before, token| before.kind != Kind::LineEnd && !begins_line(token));
+    let lines = tokens.chunk_by(|before, token| !begins_line(before, token));
     let lines = Vec::from_iter(lines.filter(|line| line[0].kind != Kind::LineEnd));
     // Equations above an objective define its parameters.
     let has_goal = lines.iter().any(|line| matches!(heading(line), Some((Role::Objective(_), _))));

@@ -74,15 +74,13 @@ impl Regularization {
 pub(super) struct History {
     pub last_shift: f64,
     shifted_steps: usize,
-    /// The length of the last step.
-    pub length: f64,
 }
 
 impl Newton {
     /// Factorises with roughly the least shift, from `least` up, that makes the subproblem convex.
-    pub fn factorize(&mut self, form: &StandardForm, least: f64) -> bool {
-        let History { last_shift, shifted_steps, length } = self.history;
-        let was_cut = shifted_steps > 0 && length < SHORT_STEP;
+    pub fn factorize(&mut self, form: &StandardForm, least: f64, last_length: f64) -> bool {
+        let History { last_shift, shifted_steps } = self.history;
+        let was_cut = shifted_steps > 0 && last_length < SHORT_STEP;
         let tries_unshifted = least == 0.0
             && !was_cut
             && (shifted_steps <= 1 || shifted_steps.is_multiple_of(UNSHIFTED_PERIOD));
@@ -106,7 +104,7 @@ impl Newton {
                 SHIFT_RISE.0
             };
         }
-        self.history = History { last_shift: shift, shifted_steps: shifted_steps + 1, length };
+        self.history = History { last_shift: shift, shifted_steps: shifted_steps + 1 };
         true
     }
 

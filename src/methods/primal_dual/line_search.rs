@@ -53,15 +53,10 @@ impl PrimalDual<'_, '_> {
             let beats_model = length == 1.0
                 && trial.merit - current.merit < MODEL_BEATEN * slope
                 && -slope > RESOLVABLE_SLOPE * current.merit.abs();
-            let limit = match self.newton.shift > 0.0 {
-                true => MAX_STRETCH,
-                false => {
-                    if beats_model {
-                        MAX_NEWTON_STRETCH
-                    } else {
-                        1.0
-                    }
-                }
+            let limit = match () {
+                _ if self.newton.shift > 0.0 => MAX_STRETCH,
+                _ if beats_model => MAX_NEWTON_STRETCH,
+                _ => 1.0,
             };
             (length, trial) = self.stretch(length, trial, limit)?;
         }

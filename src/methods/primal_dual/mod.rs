@@ -164,7 +164,7 @@ impl<'f, 'a> PrimalDual<'f, 'a> {
             .zip(self.iterate.point.residuals())
             .for_each(|(out, value)| *out = value);
         let mut least_shift = 0.0;
-        while self.newton.factorize(self.form, least_shift) {
+        while self.newton.factorize(self.form, least_shift, self.step_length) {
             self.aim_step();
             self.newton.balance_regularization();
             if least_shift == 0.0 && !(self.relative_step() < ABSURD_STEP) {
@@ -275,7 +275,6 @@ impl<'a> Minimizer<'a> for PrimalDual<'_, 'a> {
     fn step(&mut self) -> Result<bool> {
         let length = if self.find_direction()? { self.search()? } else { None };
         self.step_length = length.unwrap_or(0.0);
-        self.newton.history.length = self.step_length;
         if length.is_none() || !self.watchdog.is_watching() {
             self.raise_barrier_if_blocked();
             self.recover_if_stalled(length);

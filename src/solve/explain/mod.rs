@@ -16,6 +16,7 @@ use crate::check::evidence::Subject;
 use crate::check::explanation::{Evidence, Explanation};
 use crate::check::kkt::TOLERANCE;
 use crate::methods::monitor::Monitor;
+use crate::problem::units::FAR;
 use crate::solve::solution::Solution;
 use crate::{Problem, Result, Status, Structure};
 
@@ -26,9 +27,8 @@ pub(crate) enum Finding {
     Feasible(Solution),
 }
 
-/// A point this many natural sizes from the start may be on its way to infinity, even if it passes for
-/// an optimum. The search costs a large problem another solve, so there it waits for the second many.
-const FAR: f64 = 1e3;
+/// A point that is [`FAR`] may be on its way to infinity, even if it passes for an optimum. The search costs a
+/// large problem another solve, so there it waits for this many natural sizes.
 const TOO_FAR: f64 = 1e10;
 
 /// Whether a run's outcome calls for a search.
@@ -92,6 +92,8 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
 
     // Only a proof can overrule a run that may have met a feasible point.
     let conflict = conflict.filter(|own| was_never_feasible || own.evidence != Evidence::Local);
+    let has_run_off = status == Status::Unbounded || has_fallen && is_feasible;
+    let is_level = has_run_off && subject.levels_off(&x, run.x())?;
     let (x, evidence) = if let Some(conflict) = conflict {
         (x, Some(Explanation::Conflict(conflict)))
     } else if is_feasible
@@ -99,18 +101,16 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
         && let Some(ray) = unbounded::receding_ray(subject, budget, &x)?
     {
         (ray.origin.clone(), Some(Explanation::Ray(ray)))
-    } else if status == Status::Unbounded && subject.levels_off(&x, run.x())? {
+    } else if status == Status::Unbounded && is_level {
         let mut solution = revised(subject, budget, run.x(), None)?;
         solution.is_unattained = true;
         return Ok(Some(Finding::Settled(solution)));
-    } else if status == Status::Unbounded {
-        (run.x().to_vec(), unbounded::follow(subject, budget, &x)?)
-    } else if has_fallen
-        && is_feasible
-        && !subject.levels_off(&x, run.x())?
-        && let Some(evidence) = unbounded::follow(subject, budget, &x)?
+    } else if has_run_off
+        && !is_level
+        && let evidence = unbounded::follow(subject, budget, &x)?
+        && (evidence.is_some() || status == Status::Unbounded)
     {
-        (run.x().to_vec(), Some(evidence))
+        (run.x().to_vec(), evidence)
     } else if is_blocked && is_feasible {
         return Ok(Some(Finding::Feasible(revised(subject, budget, &x, None)?)));
     } else if is_blocked {

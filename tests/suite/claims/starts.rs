@@ -1,8 +1,8 @@
-//! Ordinary starts at which a function is undefined.
+//! Ordinary starts at which a function is undefined, or flat to rounding.
 
 use karush::gradient::{GradientDescent, Rule};
 use karush::unconstrained::minimize;
-use karush::{Closures, Model};
+use karush::{Closures, Model, kkt};
 
 use super::assert_close;
 use crate::support::optimum;
@@ -68,4 +68,33 @@ fn plain_functions_from_zero() {
         1.0,
         1e-6,
     );
+}
+
+#[test]
+fn a_plateau_is_no_optimum() {
+    for (text, best) in [
+        ("min -exp(-(x - 40)^2)", -1.0),
+        ("min -exp(-(1e9 x - 40)^2)", -1.0),
+        ("min -exp(-(1e-9 x - 40)^2)", -1.0),
+        ("min -1e-9 exp(-(x - 400)^2 - (y + 7000)^2)", -1e-9),
+        ("min (y - 1)^2 - exp(-(x - 20)^2)", -1.0),
+        ("min -exp(-(x - 40)^2) - exp(-(x + 40)^2)", -1.0),
+        ("min -exp(-(x - 40)^2) subject to x^2 <= 39^2", -(-1.0f64).exp()),
+        ("min 1 + tanh(x - 40)^2", 1.0),
+        ("max x exp(-x)\nstart x = 1000", (-1.0f64).exp()),
+    ] {
+        let found = optimum(&Model::parse(text).unwrap()).objective();
+        assert!((found / best - 1.0).abs() < 1e-6, "{text} gives {found}");
+    }
+}
+
+#[test]
+fn verify_tells_a_plateau_from_a_flat_minimum() {
+    let is_kkt_point = |text: &str| {
+        let mut problem = Model::parse(text).unwrap().compile().unwrap();
+        kkt::verify(&mut problem, &[0.5], None).unwrap().is_kkt_point()
+    };
+    assert!(!is_kkt_point("min -exp(-(x - 40)^2)"));
+    assert!(is_kkt_point("min floor(x)"));
+    assert!(is_kkt_point("min exp(-(x - 40)^2)"));
 }

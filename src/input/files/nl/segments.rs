@@ -21,6 +21,8 @@ pub(super) struct Contents {
     linear: Vec<(u32, f64)>,
     /// How many entries the `J` and `G` segments have had, zeros included.
     listed: usize,
+    /// Whether each constraint, and then each objective, has had such a segment.
+    has_linear: Vec<bool>,
     outline: Structure,
     /// Each complementarity constraint, and the variable that it complements.
     complements: Vec<(usize, usize)>,
@@ -38,6 +40,7 @@ impl Contents {
             objectives: vec![MISSING.into(); header.objectives],
             linear: Vec::with_capacity(header.entries),
             listed: 0,
+            has_linear: vec![false; m + header.objectives],
             outline: Structure::new(vec![Bounds::FREE; n], vec![Bounds::FREE; m]),
             complements: Vec::new(),
             seen: [false; 256],
@@ -105,7 +108,8 @@ impl Contents {
             }
             b'J' | b'G' => {
                 let (row, first) = (tokens.index(functions.len(), kind)?, self.linear.len());
-                if !functions[row].linear.is_empty() {
+                let place = if key == b'J' { row } else { m + row };
+                if std::mem::replace(&mut self.has_linear[place], true) {
                     return Err(format!("this segment repeats one for {kind} {row}"));
                 }
                 // The format lists a zero for each nonlinear variable. Kept, those would hide that a sum is shared.
