@@ -5,6 +5,7 @@
 
 mod numeric;
 mod panels;
+mod product;
 mod schedule;
 mod substitution;
 #[cfg(test)]

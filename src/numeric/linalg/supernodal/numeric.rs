@@ -4,22 +4,17 @@ use std::sync::OnceLock;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::ldlt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{MatMut, Par};
 
-use super::panels::{MAX_WIDTH, Panel, Panels};
-use crate::numeric::linalg::{add_scaled, with_simd};
+use super::panels::{Block, MAX_WIDTH, NARROW, Panel, Panels};
+use super::product::{LANES, subtract_column, subtract_product};
+use crate::numeric::linalg::with_simd;
 use crate::numeric::sparse::Pattern;
 
-/// Up to this many columns, or multiplications, plain loops beat a call of a matrix kernel.
-const NARROW: usize = 2;
-const SMALL_PRODUCT: usize = 600;
+/// Up to this many multiplications, plain loops eliminate a panel faster than matrix kernels do.
 const SMALL_PANEL: usize = 4000;
-/// From this order up, leaving out a block's upper triangle saves more than a second call costs.
-const LARGE_TRIANGLE: usize = 40;
 
 /// One thread's work space.
 pub(super) struct Worker {
@@ -96,6 +91,15 @@ impl Worker {
         let rows = &rows[rows.partition_point(|&row| (row as usize) < panel.columns.start)..];
         let meeting = rows.iter().take_while(|&&row| (row as usize) < panel.columns.end).count();
         let (height, first) = (panel.rows.len(), self.places[rows[0] as usize] as usize);
+        let block = |source: u32| Block {
+            values: wait_for(&finished[source as usize]),
+            height: panels.list[source as usize].rows.len(),
+        };
+        if let [source] = *sources
+            && panels.list[source as usize].columns.len() <= NARROW
+        {
+            return self.subtract_narrow((rows, meeting), block(source), (own, height));
+        }
         let is_in_place =
             self.places[rows[rows.len() - 1] as usize] as usize == first + rows.len() - 1;
         // The update's columns begin at its first row, this far apart.
@@ -104,105 +108,86 @@ impl Worker {
             false => (&mut self.update[..], rows.len()),
         };
         for (k, &source) in sources.iter().enumerate() {
-            let block =
-                (wait_for(&finished[source as usize]), panels.list[source as usize].rows.len());
-            let accumulates = is_in_place || k > 0;
-            subtract_product(
-                (update, stride),
-                accumulates,
-                (rows.len(), meeting),
-                block,
-                &mut self.scaled,
-            );
+            let (shape, accumulates) = ((rows.len(), meeting), is_in_place || k > 0);
+            subtract_product((update, stride), accumulates, shape, block(source), &mut self.scaled);
         }
         if !is_in_place {
-            self.targets.clear();
-            self.targets.extend(rows.iter().map(|&row| self.places[row as usize]));
-            for (j, changes) in self.update.chunks_exact(rows.len()).take(meeting).enumerate() {
-                let column = &mut own[self.targets[j] as usize * height..][..height];
-                for (&place, change) in self.targets[j..].iter().zip(&changes[j..]) {
-                    column[place as usize] += change;
+            self.scatter((rows, meeting), (own, height));
+        }
+    }
+
+    /// The update from a column or two goes straight to its places.
+    #[inline(always)]
+    fn subtract_narrow(
+        &self,
+        (rows, meeting): (&[u32], usize),
+        source: Block,
+        (own, height): (&mut [f64], usize),
+    ) {
+        for (k, column) in source.columns().enumerate() {
+            let (pivot, entries) = (column[k], &column[source.height - rows.len()..]);
+            for j in 0..meeting {
+                let out = &mut own[self.places[rows[j] as usize] as usize * height..][..height];
+                let factor = pivot * entries[j];
+                for (&row, entry) in rows[j..].iter().zip(&entries[j..]) {
+                    out[self.places[row as usize] as usize] -= factor * entry;
                 }
             }
+        }
+    }
+
+    /// Adds the update to the panel.
+    #[inline(always)]
+    fn scatter(&mut self, (rows, meeting): (&[u32], usize), (own, height): (&mut [f64], usize)) {
+        self.targets.clear();
+        self.targets.extend(rows.iter().map(|&row| self.places[row as usize]));
+        for j in 0..meeting {
+            let column = &mut own[self.targets[j] as usize * height..][..height];
+            let changes = &self.update[j * rows.len()..][j..rows.len()];
+            let ((places, last_places), (changes, last_changes)) =
+                (self.targets[j..].as_chunks::<LANES>(), changes.as_chunks::<LANES>());
+            for (places, changes) in places.iter().zip(changes) {
+                // Most rows lie beside the one before.
+                if places[LANES - 1] - places[0] == LANES as u32 - 1 {
+                    let out = &mut column[places[0] as usize..][..LANES];
+                    let sums: [f64; LANES] = std::array::from_fn(|k| out[k] + changes[k]);
+                    out.copy_from_slice(&sums);
+                } else {
+                    (0..LANES).for_each(|k| column[places[k] as usize] += changes[k]);
+                }
+            }
+            last_places.iter().zip(last_changes).for_each(|(&at, by)| column[at as usize] += by);
         }
     }
 
     #[inline(always)]
     fn eliminate(&mut self, panel: &Panel, own: &mut [f64]) -> Option<usize> {
         let (height, width) = (panel.rows.len(), panel.columns.len());
-        let is_small = width <= NARROW || height * width * width <= SMALL_PANEL;
-        if !is_small {
+        if width <= NARROW || height * width * width <= SMALL_PANEL {
+            for j in 0..width {
+                let (done, rest) = own.split_at_mut(j * height);
+                let column = &mut rest[j..height];
+                subtract_column(column, true, Block { values: done, height }, j);
+                divide(column, 1)?;
+            }
+        } else {
             let (mut top, below) =
                 MatMut::from_column_major_slice_mut(own, height, width).split_at_row_mut(width);
-            let stack = MemStack::new(&mut self.memory);
-            cholesky_in_place(
-                top.rb_mut(),
-                Default::default(),
-                Par::Seq,
-                stack,
-                Default::default(),
-            )
-            .ok()?;
+            let (stack, plain) = (MemStack::new(&mut self.memory), Default::default());
+            cholesky_in_place(top.rb_mut(), plain, Par::Seq, stack, Default::default()).ok()?;
             solve_unit_lower_triangular_in_place(top.rb(), below.transpose_mut(), Par::Seq);
+            (0..width).try_for_each(|j| divide(&mut own[j * height..][j..height], width - j))?;
         }
-        let mut negatives = 0;
-        for j in 0..width {
-            let (done, rest) = own.split_at_mut(j * height);
-            let column = &mut rest[..height];
-            for (k, earlier) in done.chunks_exact(height).enumerate().take_while(|_| is_small) {
-                add_scaled(&mut column[j..], -earlier[k] * earlier[j], &earlier[j..]);
-            }
-            let pivot = Some(column[j]).filter(|&pivot| pivot != 0.0 && pivot.is_finite())?;
-            let (reciprocal, first) = (pivot.recip(), if is_small { j + 1 } else { width });
-            column[first..].iter_mut().for_each(|value| *value *= reciprocal);
-            negatives += usize::from(pivot < 0.0);
-        }
-        Some(negatives)
+        Some((0..width).filter(|j| own[j * height + j] < 0.0).count())
     }
 }
 
-/// Subtracts `L·D·Mᵀ` on and below the diagonal, from zero unless it `accumulates`. `L` is the last
-/// `rows` rows of a finished panel of this height, and `M` the first `columns` of those.
+/// Divides the entries from `first` on by the pivot that heads the column, unless that is zero.
 #[inline(always)]
-fn subtract_product(
-    (out, stride): (&mut [f64], usize),
-    accumulates: bool,
-    (rows, columns): (usize, usize),
-    (source, height): (&[f64], usize),
-    scaled: &mut [f64],
-) {
-    let (width, first) = (source.len() / height, height - rows);
-    if width <= NARROW || rows * columns * width <= SMALL_PRODUCT {
-        for j in 0..columns {
-            let out = &mut out[j * stride..][j..rows];
-            if !accumulates {
-                out.fill(0.0);
-            }
-            for k in 0..width {
-                let column = &source[k * height..][..height];
-                add_scaled(out, -column[k] * column[first + j], &column[first + j..]);
-            }
-        }
-        return;
-    }
-    for k in 0..width {
-        let (column, scaled) =
-            (&source[k * height..][..height], &mut scaled[k * columns..][..columns]);
-        scaled.iter_mut().zip(&column[first..]).for_each(|(out, entry)| *out = column[k] * entry);
-    }
-    let right =
-        MatRef::from_column_major_slice(&scaled[..columns * width], columns, width).transpose();
-    let left = MatRef::from_column_major_slice(source, height, width).subrows(first, rows);
-    let out = MatMut::from_column_major_slice_with_stride_mut(out, rows, columns, stride);
-    let accum = if accumulates { Accum::Add } else { Accum::Replace };
-    let apart = if columns >= LARGE_TRIANGLE { columns } else { 0 };
-    let ((top, rest), (left_top, left_rest)) =
-        (out.split_at_row_mut(apart), left.split_at_row(apart));
-    if apart > 0 {
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-        triangular::matmul(top, lower, accum, left_top, full, right, full, -1.0, Par::Seq);
-    }
-    matmul(rest, accum, left_rest, right, -1.0, Par::Seq);
+fn divide(column: &mut [f64], first: usize) -> Option<()> {
+    let reciprocal = Some(column[0]).filter(|&pivot| pivot != 0.0 && pivot.is_finite())?.recip();
+    column[first..].iter_mut().for_each(|value| *value *= reciprocal);
+    Some(())
 }
 
 /// Waits are short, and a thread that slept would be slow to wake.

@@ -8,6 +8,8 @@ use crate::numeric::sparse::Pattern;
 
 /// Wide enough for matrix products to run at full speed, and narrow enough to share out a dense block.
 pub(super) const MAX_WIDTH: usize = 96;
+/// Most panels are no wider than this, and their columns are best used one at a time.
+pub(super) const NARROW: usize = 2;
 
 pub(in crate::numeric) struct Panels {
     pub(super) list: Vec<Panel>,
@@ -27,6 +29,21 @@ pub(super) struct Panel {
     pub offset: usize,
     /// The first panel that it updates.
     pub parent: Option<u32>,
+}
+
+/// A panel's values, column by column.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'v> {
+    pub values: &'v [f64],
+    pub height: usize,
+}
+
+impl<'v> Block<'v> {
+    /// `chunks` would divide to count them, which costs as much as a short column.
+    #[inline(always)]
+    pub fn columns(mut self) -> impl Iterator<Item = &'v [f64]> {
+        std::iter::from_fn(move || self.values.split_off(..self.height))
+    }
 }
 
 impl Panel {

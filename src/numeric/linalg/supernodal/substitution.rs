@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use super::on_threads;
-use super::panels::Panels;
+use super::panels::{Block, NARROW, Panels};
 use super::schedule::Schedule;
 use crate::numeric::linalg::{add_scaled, dot, with_simd};
 
@@ -68,15 +68,26 @@ fn forward(panels: &Panels, values: &[f64], chosen: &[u32], x: &mut [f64], work:
         #[inline(always)]
         || {
             for panel in chosen.iter().map(|&index| &panels.list[index as usize]) {
-                let (own, work) = (panel.columns.clone(), &mut work[..panel.rows.len()]);
+                let (own, rows) = (panel.columns.clone(), panels.rows(panel));
+                let block = Block { values: &values[panel.values()], height: rows.len() };
+                if own.len() <= NARROW {
+                    for (k, column) in block.columns().enumerate() {
+                        let value = x[own.start + k];
+                        let below = rows[k + 1..].iter().zip(&column[k + 1..]);
+                        below.for_each(|(&i, entry)| x[i as usize] -= value * entry);
+                        x[own.start + k] = value / column[k];
+                    }
+                    continue;
+                }
+                let work = &mut work[..rows.len()];
                 work[..own.len()].copy_from_slice(&x[own.clone()]);
                 work[own.len()..].fill(0.0);
-                for (k, column) in values[panel.values()].chunks_exact(work.len()).enumerate() {
+                for (k, column) in block.columns().enumerate() {
                     let value = work[k];
                     add_scaled(&mut work[k + 1..], -value, &column[k + 1..]);
                     x[own.start + k] = value / column[k];
                 }
-                let below = panels.rows(panel).iter().zip(&*work).skip(own.len());
+                let below = rows.iter().zip(&*work).skip(own.len());
                 below.for_each(|(&i, part)| x[i as usize] += part);
             }
         },
@@ -89,16 +100,21 @@ fn backward(panels: &Panels, values: &[f64], chosen: &[u32], x: &mut [f64], work
         #[inline(always)]
         || {
             for panel in chosen.iter().rev().map(|&index| &panels.list[index as usize]) {
-                let (first, work) = (panel.columns.start, &mut work[..panel.rows.len()]);
-                panels
-                    .rows(panel)
-                    .iter()
-                    .zip(&mut *work)
-                    .for_each(|(&i, out)| *out = x[i as usize]);
-                for (k, column) in values[panel.values()].chunks_exact(work.len()).enumerate().rev()
-                {
-                    work[k] -= dot(&work[k + 1..], &column[k + 1..]);
-                    x[first + k] = work[k];
+                let (own, rows) = (panel.columns.clone(), panels.rows(panel));
+                let column = |k: usize| &values[panel.offset + k * rows.len()..][k + 1..rows.len()];
+                if own.len() <= NARROW {
+                    for k in (0..own.len()).rev() {
+                        let below = rows[k + 1..].iter().zip(column(k));
+                        x[own.start + k] -=
+                            below.map(|(&i, entry)| entry * x[i as usize]).sum::<f64>();
+                    }
+                    continue;
+                }
+                let work = &mut work[..rows.len()];
+                rows.iter().zip(&mut *work).for_each(|(&i, out)| *out = x[i as usize]);
+                for k in (0..own.len()).rev() {
+                    work[k] -= dot(&work[k + 1..], column(k));
+                    x[own.start + k] = work[k];
                 }
             }
         },
