@@ -3,9 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::Subcommand;
+
 use crate::Result;
 use crate::nl::NlFile;
 
+use super::arguments::Request;
 use super::log::Layout;
 use super::options::Options;
 use super::output::print;
@@ -44,9 +47,8 @@ impl Call {
         if stub.extension().is_none_or(|extension| extension != "nl") {
             model.as_mut_os_string().push(".nl");
         }
-        let is_command = ["solve", "verify", "derive", "dual", "plot", "help"]
-            .iter()
-            .any(|command| rest[0] == *command);
+        let is_command =
+            rest[0].to_str().is_some_and(|word| word == "help" || Request::has_subcommand(word));
         let is_stub = !is_command && (model == stub || model.is_file() || !flags.is_empty());
         let writes_sol = is_ampl || flags.iter().any(|flag| flag == "-s");
         (is_ampl || is_stub).then_some(Self {

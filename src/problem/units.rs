@@ -14,6 +14,8 @@ pub(super) const OUTLIERS: f64 = 0.05;
 pub(super) const SMALL: usize = 300;
 /// A variable that has moved this many natural sizes may be running away.
 pub(crate) const FAR: f64 = 1e3;
+/// The most times that a search begins anew, in units that are fitted to where it has come.
+pub(crate) const MAX_ORIGINS: usize = 8;
 
 /// All sizes are powers of two, which multiply exactly.
 #[derive(Clone, Debug)]

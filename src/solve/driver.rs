@@ -20,7 +20,7 @@ use crate::methods::sqp::{self, Sqp};
 use crate::methods::standard_form::StandardForm;
 use crate::methods::standard_form::start::FirstPoint;
 use crate::problem::observer::Restricted;
-use crate::problem::units::Units;
+use crate::problem::units::{MAX_ORIGINS, Units};
 use crate::problem::wrapper::counted;
 use crate::{
     Algorithm, Error, Hessian, Observer, Problem, Result, Settings, Solution, Stage, Start,
@@ -114,6 +114,7 @@ pub(super) struct Driver<'a> {
     diagnosis: Diagnosis,
     statistics: Statistics,
     stages: Vec<Stage>,
+    origins: usize,
     /// See [`Termination::trail`].
     trail: Vec<Vec<f64>>,
 }
@@ -126,7 +127,8 @@ impl<'a> Driver<'a> {
         diagnosis: Diagnosis,
     ) -> Result<Self> {
         let (monitor, statistics) = (Monitor::new(settings, observer)?, Statistics::default());
-        Ok(Self { problem, monitor, diagnosis, statistics, stages: Vec::new(), trail: Vec::new() })
+        let (stages, trail) = Default::default();
+        Ok(Self { problem, monitor, diagnosis, statistics, stages, origins: 0, trail })
     }
 
     /// The plan, and then the diagnosis.
@@ -149,7 +151,23 @@ impl<'a> Driver<'a> {
 
         let (mut plan, mut earlier) = (Plan::new(&structure, &units, settings, start), None);
         let (best, stop) = loop {
-            let end = self.run_stage(&plan)?;
+            let mut end = self.run_stage(&plan)?;
+            // Units that the stage has left behind can neither judge it nor help the next.
+            if let Some(start) = end.new_origin.take()
+                && self.origins < MAX_ORIGINS
+                && self.monitor.limit(self.statistics.iterations).is_none()
+            {
+                self.origins += 1;
+                let (start_shadow_prices, start_bound_prices, units) = Default::default();
+                let anew = Structure {
+                    start,
+                    start_shadow_prices,
+                    start_bound_prices,
+                    units,
+                    ..structure
+                };
+                return self.run_plan(anew, Start::LastPoint);
+            }
             let limit =
                 plan.outcome(&end).and_then(|_| self.monitor.limit(self.statistics.iterations));
             let may_go_on = limit.is_none() && !self.awaits_diagnosis(&end, &structure);
@@ -252,12 +270,15 @@ impl<'a> Driver<'a> {
 
         // Map back, and judge.
         let (local, report) = termination.report(&mut form, stop)?;
+        let is_stuck = stop.is_at_rest() || stop == Stop::Blocked;
+        let may_refit = is_stuck && stage.algorithm != Algorithm::DualAscent;
+        let new_origin = local.new_origin(plan.natural).filter(|_| may_refit);
         let found = Examination::new(&mut form.counted(), local, report, stop, suggestion)?;
 
         self.statistics = Statistics { iterations: termination.iterations, ..form.statistics };
         self.statistics.evaluation_time += form.clock.total;
         self.trail.append(&mut termination.trail);
-        Ok(Ending { stage, stop, status: found.status(stop, settings.tol), found })
+        Ok(Ending { stage, stop, status: found.status(stop, settings.tol), found, new_origin })
     }
 
     /// Looks for evidence that the problem is infeasible or unbounded, if the run suggests that.

@@ -75,6 +75,8 @@ pub(super) struct Ending {
     pub stop: Stop,
     pub found: Examination,
     pub status: Status,
+    /// Where to begin as if the user had started there, if the natural units no longer fit.
+    pub new_origin: Option<Vec<f64>>,
 }
 
 /// How far a solve has come through the [`RULES`], and what its next stage is given.

@@ -94,6 +94,7 @@ pub(crate) fn active_sides(
 }
 
 /// The active sides, and the Lagrangian that has only those.
+#[derive(Clone)]
 pub(super) struct ActiveSet<'a> {
     pub local: &'a Linearization<'a>,
     pub report: &'a Report,

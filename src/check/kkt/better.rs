@@ -13,14 +13,16 @@ use crate::numeric::linalg::{add_scaled, dot};
 
 /// A mode is flat below this curvature, in units in which each variable's terms are 1. Near an
 /// inflection, a method stops where the curvature is about the root of the tolerance.
-const FLAT: f64 = 1e-2;
+pub(super) const FLAT: f64 = 1e-2;
 /// Seeded blends of the flat modes that are probed, each both ways.
 const FLAT_PROBES: usize = 2;
 /// The modes of negative curvature that are followed.
 const NEGATIVE_PROBES: usize = 3;
 /// The lengths to try beyond a saddle, in sizes. Two in a row must gain, since one long step could be
-/// better for other reasons than the point's own.
+/// better for other reasons than the point's own. A size can be far too large, so a search that spans every
+/// direction goes on to the short ones.
 const LENGTHS: [f64; 7] = [1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4];
+const SHORT_LENGTHS: [f64; 5] = [3e-5, 1e-5, 3e-6, 1e-6, 3e-7];
 /// Newton's step is shortened by this factor, at most this often, until it gains.
 const BACKTRACK: f64 = 0.25;
 const MAX_BACKTRACKS: usize = 12;
@@ -86,10 +88,13 @@ impl Search<'_> {
         let is_zero = value < share * share * scales.first;
         let of_value = (share * value.max(scales.tail)).max(report.gap());
         let of_value = if is_zero { f64::INFINITY } else { of_value };
-        match self.newton(&modes, Threshold { share, size: size.max(scales.tail), of_value })? {
-            None => Ok((self.leave_plateau()?, false)),
-            found => Ok((found, false)),
+        let needed = Threshold { share, size: size.max(scales.tail), of_value };
+        let mut better = self.newton(&modes, needed)?;
+        if better.is_some() || is_quadratic || !self.spans_all() {
+            return Ok((better, false));
         }
+        better = self.pass_singular_rows()?;
+        Ok(if better.is_some() { (better, false) } else { (self.leave_plateau()?, true) })
     }
 
     /// Any better point than a feasible one that fails the first-order test.
@@ -117,12 +122,13 @@ impl Search<'_> {
     }
 
     /// A point that is better by more than the slope explains.
-    fn leave_saddle(&mut self, direction: Vec<f64>) -> Result<Option<Better>> {
+    pub fn leave_saddle(&mut self, direction: Vec<f64>) -> Result<Option<Better>> {
         let Some(mut path) = self.path(direction)? else { return Ok(None) };
         path.may_climb = false;
         let (sign, here) = (self.set.local.structure.sense.sign(), self.set.report.objective);
         let mut longer = None;
-        for length in LENGTHS {
+        let short = self.spans_all().then_some(SHORT_LENGTHS).into_iter().flatten();
+        for length in LENGTHS.into_iter().chain(short) {
             let trial = self.step(&mut path, length)?;
             let is_lower =
                 trial.as_ref().is_some_and(|trial| sign * (trial.objective - here) <= 0.0);

@@ -45,6 +45,7 @@ mod residuals;
 mod restoration;
 mod scales;
 mod second_order;
+mod singular;
 mod system;
 mod tangent;
 mod verdict;

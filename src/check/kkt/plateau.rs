@@ -23,7 +23,7 @@ impl Search<'_> {
         let (sign, value) = (structure.sense.sign(), local.evaluation.objective);
         let noise = ROUNDING * largest.max(value.abs());
         let is_idle = |j: usize| structure.is_free(j) && effects[j] <= noise;
-        if structure.is_quadratic_program || !self.spans_all() || !(0..effects.len()).any(is_idle) {
+        if !(0..effects.len()).any(is_idle) {
             return Ok(None);
         }
         let Some(tape) = Tape::of(self.problem, structure, &structure.variables) else {

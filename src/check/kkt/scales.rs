@@ -35,6 +35,10 @@ const TRAVEL_ALLOWANCE: f64 = 16.0;
 const RUN_OFF: f64 = 4.0;
 /// Its tail is sampled at these multiples of that distance, and must fall by less each time.
 const TAIL: [f64; 2] = [30.0, 900.0];
+/// A row has left its natural size behind when its terms are below this share of it.
+const SHRUNK: f64 = 1e-7;
+/// A value below this share of its variable's natural size stands for zero.
+const NOISE: f64 = 1e-9;
 
 #[derive(Default)]
 pub(super) struct Scales {
@@ -59,9 +63,20 @@ pub(super) struct Scales {
     pub tail: f64,
     /// Whether the tail goes on falling through feasible points.
     pub is_unattained: bool,
+    /// Whether some row is so much smaller than at the start, as `eˣ` is on the way down from 100, that the
+    /// start says nothing of sizes here.
+    has_shrunk: bool,
 }
 
 impl Linearization<'_> {
+    /// A start to fit natural units to afresh, if this point of a small problem has left them behind. It has zeros
+    /// for what is noise, which would pass for a tiny size.
+    pub fn new_origin(&self, units: &Units) -> Option<Vec<f64>> {
+        let cleaned = |(&x, size): (&f64, &f64)| if x.abs() < NOISE * size { 0.0 } else { x };
+        (self.scales.has_shrunk && units.are_few())
+            .then(|| self.x.iter().zip(&units.variables).map(cleaned).collect())
+    }
+
     pub(super) fn measure_scales(
         &mut self,
         problem: &mut dyn Problem,
@@ -133,6 +148,11 @@ impl Linearization<'_> {
             size.min((units.row_data[i] / TINY).max(1.0))
         };
         scales.rows = rows.iter().enumerate().map(size).collect();
+        scales.has_shrunk = rows.iter().enumerate().any(|(i, row)| {
+            let (own, slack) =
+                (row.straight + row.curved, structure.constraints[i].slack(here.values[i]));
+            own > 0.0 && own.max(slack.abs()) < SHRUNK * units.rows[i]
+        });
         let noise =
             |(row, value): (&Sums, &f64)| (ROUNDING * (row.terms + value.abs())).min(f64::MAX);
         scales.row_noise = rows.iter().zip(&here.values).map(noise).collect();

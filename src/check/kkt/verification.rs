@@ -186,7 +186,12 @@ pub(super) fn examine(
     shadow_prices: Option<&[f64]>,
     tolerance: f64,
 ) -> Result<Verification> {
-    let local = &Linearization::new(problem, structure, units, x)?;
+    let mut local = Linearization::new(problem, structure, units, x)?;
+    if let Some(origin) = local.new_origin(units) {
+        let units = Units::fit(problem, structure, &origin)?;
+        local = Linearization::new(problem, structure, &units, x)?;
+    }
+    let local = &local;
     let (source, report, supplied) = choose_multipliers(local, shadow_prices, tolerance)?;
     let mut is_stationary = report.passes(tolerance);
     let set = &ActiveSet::new(local, &report, is_stationary);

@@ -31,8 +31,8 @@ const CORRECTOR_LOSS: f64 = 0.5;
 const MAX_CORRECTION: f64 = 1e3;
 /// From a feasible point, it may lead uphill by a step of at most this multiple of the point's size.
 const MAX_CLIMB: f64 = 100.0;
-/// After this many shifted steps in a row that bounds cut to this length, a held weight rises by this factor,
-/// up to this share of the stationarity error.
+/// After this many steps in a row that bounds cut to this length, a held weight rises by this factor, up to
+/// this share of the stationarity error. A convex quadratic program has no need of that.
 const BLOCKED_STEPS: usize = 5;
 const BLOCKED_LENGTH: f64 = 0.3;
 const RISE: f64 = 10.0;
@@ -104,7 +104,7 @@ impl PrimalDual<'_, '_> {
     pub(super) fn raise_barrier_if_blocked(&mut self) {
         let is_blocked = !self.schedule.is_adaptive
             && !self.is_restoring()
-            && self.newton.shift > 0.0
+            && !self.newton.is_convex
             && self.lengths_to_boundary().0 < BLOCKED_LENGTH;
         let count = &mut self.schedule.blocked_steps;
         *count = if is_blocked { *count % BLOCKED_STEPS + 1 } else { 0 };

@@ -7,16 +7,18 @@ use crate::check::evidence::Subject;
 use crate::check::explanation::{Conflict, Evidence};
 use crate::methods::presolve;
 use crate::numeric::linalg::max_norm;
+use crate::problem::units::Units;
 
 /// A price below this share of the largest is the barrier's noise.
 const NOISE_SHARE: f64 = 1e-6;
 
 /// Minimises the violation from each start in turn, until one leads to a feasible point or a proof. Gives
-/// the point of least violation, with any evidence that less is impossible.
+/// the point of least violation, with any evidence that less is impossible. It refits the units at most `origins` times.
 pub(super) fn search(
     subject: &mut Subject,
     budget: &mut Budget,
-    starts: [&[f64]; 2],
+    starts: &[&[f64]],
+    origins: usize,
 ) -> Result<(Attempt, Option<Conflict>)> {
     let rows: Vec<_> = (0..subject.is_linear.len()).collect();
     let unmoved = Attempt::new(subject.units, &rows, &subject.linearize(starts[0])?);
@@ -45,6 +47,14 @@ pub(super) fn search(
     }
     attempts.sort_by(|a, b| a.violation.total_cmp(&b.violation));
     if conflict.is_none() && subject.is_linear.contains(&false) {
+        // In units that it has left behind, any violation passes for the least.
+        if origins > 0
+            && let Some(origin) = subject.linearize(&attempts[0].x)?.new_origin(subject.units)
+        {
+            let units = Units::fit(subject.problem, subject.structure, &origin)?;
+            let anew = &mut Subject::new(subject.problem, subject.structure, &units);
+            return search(anew, budget, &[&origin], origins - 1);
+        }
         // Nonlinear rows can draw the prices away from a conflict among the linear ones.
         conflict = among_linear_rows(subject, budget, &attempts[0].x)?.1;
         if let (None, Some(least)) = (&conflict, attempts.iter().find(|own| own.is_stationary)) {

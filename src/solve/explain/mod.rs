@@ -16,7 +16,7 @@ use crate::check::evidence::Subject;
 use crate::check::explanation::{Evidence, Explanation};
 use crate::check::kkt::TOLERANCE;
 use crate::methods::monitor::Monitor;
-use crate::problem::units::FAR;
+use crate::problem::units::{FAR, MAX_ORIGINS};
 use crate::solve::solution::Solution;
 use crate::{Problem, Result, Status, Structure};
 
@@ -83,7 +83,7 @@ fn investigate(subject: &mut Subject, budget: &mut Budget) -> Result<Option<Find
     let (x, is_feasible, conflict) = if was_never_feasible || may_diverge {
         // Far out, rounding hides violations, so there the start is tried first.
         let starts = if is_far || !is_blocked { [start, run.x()] } else { [run.x(), start] };
-        let (least, conflict) = conflict::search(subject, budget, starts)?;
+        let (least, conflict) = conflict::search(subject, budget, &starts, MAX_ORIGINS)?;
         (least.x, least.is_feasible, conflict)
     } else {
         let (x, conflict) = conflict::among_linear_rows(subject, budget, run.x())?;

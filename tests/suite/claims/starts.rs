@@ -90,11 +90,11 @@ fn a_plateau_is_no_optimum() {
 
 #[test]
 fn verify_tells_a_plateau_from_a_flat_minimum() {
-    let is_kkt_point = |text: &str| {
+    let verdict = |text: &str| {
         let mut problem = Model::parse(text).unwrap().compile().unwrap();
-        kkt::verify(&mut problem, &[0.5], None).unwrap().is_kkt_point()
+        kkt::verify(&mut problem, &[0.5], None).unwrap().verdict
     };
-    assert!(!is_kkt_point("min -exp(-(x - 40)^2)"));
-    assert!(is_kkt_point("min floor(x)"));
-    assert!(is_kkt_point("min exp(-(x - 40)^2)"));
+    assert_eq!(verdict("min -exp(-(x - 40)^2)"), kkt::Verdict::Saddle);
+    assert_eq!(verdict("min floor(x)"), kkt::Verdict::KktPoint);
+    assert_eq!(verdict("min exp(-(x - 40)^2)"), kkt::Verdict::KktPoint);
 }
