@@ -3,12 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
-
 use crate::Result;
 use crate::nl::NlFile;
 
-use super::arguments::Request;
 use super::log::Layout;
 use super::options::Options;
 use super::output::print;
@@ -29,7 +26,7 @@ pub struct Call {
 
 impl Call {
     /// The call that these arguments make, unless they are meant for a subcommand.
-    pub fn recognize(words: &[OsString]) -> Option<Self> {
+    pub fn recognize(words: &[OsString], is_subcommand: fn(&str) -> bool) -> Option<Self> {
         // `-e` turns off an echo of the settings that karush never makes.
         let named = |word: &OsString| {
             Some(PathBuf::from(word.to_str()?.strip_prefix("-o").filter(|own| !own.is_empty())?))
@@ -47,8 +44,7 @@ impl Call {
         if stub.extension().is_none_or(|extension| extension != "nl") {
             model.as_mut_os_string().push(".nl");
         }
-        let is_command =
-            rest[0].to_str().is_some_and(|word| word == "help" || Request::has_subcommand(word));
+        let is_command = rest[0].to_str().is_some_and(is_subcommand);
         let is_stub = !is_command && (model == stub || model.is_file() || !flags.is_empty());
         let writes_sol = is_ampl || flags.iter().any(|flag| flag == "-s");
         (is_ampl || is_stub).then_some(Self {

@@ -109,7 +109,8 @@ impl Request {
             Some("-?") => words[1] = "--help".into(),
             _ => {}
         }
-        match words.get(1..).and_then(Call::recognize) {
+        let is_subcommand = |word: &str| word == "help" || Self::has_subcommand(word);
+        match words.get(1..).and_then(|words| Call::recognize(words, is_subcommand)) {
             Some(call) => Self::Ampl(call),
             None => Arguments::parse_from(words).command,
         }

@@ -11,7 +11,7 @@ use crate::algebra::convexity::Prover;
 use crate::algebra::enclosure::Tape;
 use crate::algebra::expression::Algebra;
 use crate::algebra::lifting::{Lifted, Purpose};
-use crate::check::kkt::{self, Examination, Stop, Suggestion};
+use crate::check::kkt::{self, Examination, REDUCED_TOLERANCE, Stop, Suggestion};
 use crate::methods::monitor::Monitor;
 use crate::methods::multipliers::Multipliers;
 use crate::methods::presolve;
@@ -153,20 +153,15 @@ impl<'a> Driver<'a> {
         let (best, stop) = loop {
             let mut end = self.run_stage(&plan)?;
             // Units that the stage has left behind can neither judge it nor help the next.
-            if let Some(start) = end.new_origin.take()
-                && self.origins < MAX_ORIGINS
-                && self.monitor.limit(self.statistics.iterations).is_none()
-            {
-                self.origins += 1;
-                let (start_shadow_prices, start_bound_prices, units) = Default::default();
-                let anew = Structure {
-                    start,
-                    start_shadow_prices,
-                    start_bound_prices,
-                    units,
-                    ..structure
-                };
-                return self.run_plan(anew, Start::LastPoint);
+            if let Some(start) = end.new_origin.take() {
+                let is_spent = self.monitor.limit(self.statistics.iterations).is_some();
+                if self.origins < MAX_ORIGINS && !is_spent {
+                    self.origins += 1;
+                    (structure.start, structure.units) = (start, None);
+                    (structure.start_shadow_prices, structure.start_bound_prices) = (None, None);
+                    return self.run_plan(structure, Start::LastPoint);
+                }
+                end.status = end.stop.status();
             }
             let limit =
                 plan.outcome(&end).and_then(|_| self.monitor.limit(self.statistics.iterations));
@@ -272,7 +267,8 @@ impl<'a> Driver<'a> {
         let (local, report) = termination.report(&mut form, stop)?;
         let is_stuck = stop.is_at_rest() || stop == Stop::Blocked;
         let may_refit = is_stuck && stage.algorithm != Algorithm::DualAscent;
-        let new_origin = local.new_origin(plan.natural).filter(|_| may_refit);
+        let may_pass = report.error() <= REDUCED_TOLERANCE;
+        let new_origin = local.new_origin(plan.natural, may_pass).filter(|_| may_refit);
         let found = Examination::new(&mut form.counted(), local, report, stop, suggestion)?;
 
         self.statistics = Statistics { iterations: termination.iterations, ..form.statistics };

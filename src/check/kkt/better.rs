@@ -20,9 +20,9 @@ const FLAT_PROBES: usize = 2;
 const NEGATIVE_PROBES: usize = 3;
 /// The lengths to try beyond a saddle, in sizes. Two in a row must gain, since one long step could be
 /// better for other reasons than the point's own. A size can be far too large, so a search that spans every
-/// direction goes on to the short ones.
-const LENGTHS: [f64; 7] = [1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4];
-const SHORT_LENGTHS: [f64; 5] = [3e-5, 1e-5, 3e-6, 1e-6, 3e-7];
+/// direction goes on past the long ones.
+const LENGTHS: [f64; 12] = [1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7];
+const LONG_LENGTHS: usize = 7;
 /// Newton's step is shortened by this factor, at most this often, until it gains.
 const BACKTRACK: f64 = 0.25;
 const MAX_BACKTRACKS: usize = 12;
@@ -108,9 +108,15 @@ impl Search<'_> {
     fn blends(&self, modes: &[Mode]) -> Vec<Vec<f64>> {
         let (local, mut random, mut blends) = (self.set.local, seeded(), Vec::new());
         for _ in 0..modes.len().min(FLAT_PROBES) {
-            let mut blend = vec![0.0; local.x.len()];
-            for (Mode { direction, .. }, share) in modes.iter().zip(&mut random) {
-                add_scaled(&mut blend, share / local.length(direction), direction);
+            // A move of about one size in each variable, projected on the modes. They are orthonormal in
+            // units that differ widely, where a plain sum would move only the lightest variables.
+            let sizes = local.scales.sizes.iter().zip(&self.tangent.units).zip(&mut random);
+            let pull = |((size, &unit), share): ((&f64, &f64), f64)| {
+                if unit > 0.0 { share * size / (unit * unit) } else { 0.0 }
+            };
+            let (pulls, mut blend) = (Vec::from_iter(sizes.map(pull)), vec![0.0; local.x.len()]);
+            for Mode { direction, .. } in modes {
+                add_scaled(&mut blend, dot(direction, &pulls), direction);
             }
             let mut inwards = blend.clone();
             for Active { side, .. } in self.set.sides.iter().filter(|active| !active.is_strong) {
@@ -127,15 +133,20 @@ impl Search<'_> {
         path.may_climb = false;
         let (sign, here) = (self.set.local.structure.sense.sign(), self.set.report.objective);
         let mut longer = None;
-        let short = self.spans_all().then_some(SHORT_LENGTHS).into_iter().flatten();
-        for length in LENGTHS.into_iter().chain(short) {
+        // A short step along a curved valley gains what the point lacks of being on its floor.
+        let slopes = self.tangent.scaled(self.set.gradient.clone());
+        let own_error = CLEAR * dot(&slopes, &slopes);
+        let count = if self.spans_all() { LENGTHS.len() } else { LONG_LENGTHS };
+        for (k, &length) in LENGTHS[..count].iter().enumerate() {
+            let least = if k + 1 < LONG_LENGTHS { 0.0 } else { own_error };
             let trial = self.step(&mut path, length)?;
             let is_lower =
                 trial.as_ref().is_some_and(|trial| sign * (trial.objective - here) <= 0.0);
             if is_lower && let Some(found) = longer {
                 return self.extend(path, found);
             }
-            longer = trial.filter(|trial| trial.sure_gain > CLEAR * trial.predicted.abs());
+            longer =
+                trial.filter(|trial| trial.sure_gain > CLEAR * (trial.predicted.abs() + least));
         }
         Ok(None)
     }

@@ -1,7 +1,7 @@
 //! What each residual at a point is measured against. All of it moves with the user's units, and
 //! none with the origin or with a constant in the objective.
 
-use super::Linearization;
+use super::{Linearization, REDUCED_TOLERANCE};
 use crate::numeric::linalg::max_norm;
 use crate::problem::evaluation::{self, Slopes};
 use crate::problem::start::scatter;
@@ -35,6 +35,9 @@ const TRAVEL_ALLOWANCE: f64 = 16.0;
 const RUN_OFF: f64 = 4.0;
 /// Its tail is sampled at these multiples of that distance, and must fall by less each time.
 const TAIL: [f64; 2] = [30.0, 900.0];
+/// By this multiple, where a term that never levels off would show, it may have fallen this many times as far.
+const HORIZON: f64 = 1e30;
+const MAX_REMAINDER: f64 = 4.0;
 /// A row has left its natural size behind when its terms are below this share of it.
 const SHRUNK: f64 = 1e-7;
 /// A value below this share of its variable's natural size stands for zero.
@@ -66,14 +69,18 @@ pub(super) struct Scales {
     /// Whether some row is so much smaller than at the start, as `eˣ` is on the way down from 100, that the
     /// start says nothing of sizes here.
     has_shrunk: bool,
+    /// Whether a curved row's violation passes, though it is plain beside the row's terms and in the user's own
+    /// numbers. A variable's size may then be only what it took to make up the row's value at the start.
+    hides_violation: bool,
 }
 
 impl Linearization<'_> {
     /// A start to fit natural units to afresh, if this point of a small problem has left them behind. It has zeros
-    /// for what is noise, which would pass for a tiny size.
-    pub fn new_origin(&self, units: &Units) -> Option<Vec<f64>> {
+    /// for what is noise, which would look like a tiny size. `may_pass` if the point could be called a solution.
+    pub fn new_origin(&self, units: &Units, may_pass: bool) -> Option<Vec<f64>> {
+        let is_due = self.scales.has_shrunk || may_pass && self.scales.hides_violation;
         let cleaned = |(&x, size): (&f64, &f64)| if x.abs() < NOISE * size { 0.0 } else { x };
-        (self.scales.has_shrunk && units.are_few())
+        (is_due && units.are_few())
             .then(|| self.x.iter().zip(&units.variables).map(cleaned).collect())
     }
 
@@ -145,13 +152,20 @@ impl Linearization<'_> {
             };
             // `b − a >= 60` means its 60, however large other rows make `a`. Whether 1e-8 in its place is
             // meant too is open, so the user's own unit decides.
-            size.min((units.row_data[i] / TINY).max(1.0))
+            let size = size.min((units.row_data[i] / TINY).max(1.0));
+            // Curvature a long way off does not mend a violation here. So one counts as at least the square of
+            // the move that Newton's method would make for it.
+            let violation = -structure.constraints[i].slack(here.values[i]);
+            match violation > 0.0 && row.curved > 0.0 {
+                true => (row.travelled.powi(2) / violation).min(size).max(super::TOLERANCE * size),
+                false => size,
+            }
         };
         scales.rows = rows.iter().enumerate().map(size).collect();
+        let slack = |i: usize| structure.constraints[i].slack(here.values[i]);
         scales.has_shrunk = rows.iter().enumerate().any(|(i, row)| {
-            let (own, slack) =
-                (row.straight + row.curved, structure.constraints[i].slack(here.values[i]));
-            own > 0.0 && own.max(slack.abs()) < SHRUNK * units.rows[i]
+            let own = row.straight + row.curved;
+            own > 0.0 && own.max(slack(i).abs()) < SHRUNK * units.rows[i]
         });
         let noise =
             |(row, value): (&Sums, &f64)| (ROUNDING * (row.terms + value.abs())).min(f64::MAX);
@@ -159,10 +173,9 @@ impl Linearization<'_> {
 
         // Tiny terms are noise in `x·y = 0`, and are the answer in `x·y = 1e-14`. Zero tells which.
         let is_in_doubt = |i: usize| {
-            let violation = -structure.constraints[i].slack(here.values[i]);
             rows[i].straight + rows[i].curved > 0.0
                 && rows[i].terms < TINY * scales.rows[i]
-                && violation > super::TOLERANCE * rows[i].terms
+                && -slack(i) > super::TOLERANCE * rows[i].terms
         };
         let doubtful: Vec<usize> = (0..rows.len()).filter(|&i| is_in_doubt(i)).collect();
         if !doubtful.is_empty() {
@@ -175,6 +188,8 @@ impl Linearization<'_> {
                 {
                     scales.rows[i] = scales.rows[i].min(rows[i].terms + constant);
                 }
+                let hidden = super::TOLERANCE..REDUCED_TOLERANCE * scales.rows[i];
+                scales.hides_violation |= rows[i].curved > 0.0 && hidden.contains(&-slack(i));
             }
         }
         Ok(())
@@ -201,7 +216,10 @@ impl Linearization<'_> {
         };
         let noise = ROUNDING * here.objective.abs();
         let (near, rows) = fall_at(TAIL[0])?;
-        if near >= -noise && (-noise..=0.5 * near + noise).contains(&(fall_at(TAIL[1])?.0 - near)) {
+        if near >= -noise
+            && (-noise..=0.5 * near + noise).contains(&(fall_at(TAIL[1])?.0 - near))
+            && !(fall_at(HORIZON)?.0 > MAX_REMAINDER * (near + noise))
+        {
             let slacks = structure.constraints.iter().zip(rows).map(|(own, row)| own.slack(row));
             scales.is_unattained = near > noise
                 && slacks.zip(&scales.rows).all(|(slack, size)| slack >= -super::TOLERANCE * size);

@@ -187,7 +187,7 @@ pub(super) fn examine(
     tolerance: f64,
 ) -> Result<Verification> {
     let mut local = Linearization::new(problem, structure, units, x)?;
-    if let Some(origin) = local.new_origin(units) {
+    if let Some(origin) = local.new_origin(units, true) {
         let units = Units::fit(problem, structure, &origin)?;
         local = Linearization::new(problem, structure, &units, x)?;
     }

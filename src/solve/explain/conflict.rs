@@ -49,7 +49,8 @@ pub(super) fn search(
     if conflict.is_none() && subject.is_linear.contains(&false) {
         // In units that it has left behind, any violation passes for the least.
         if origins > 0
-            && let Some(origin) = subject.linearize(&attempts[0].x)?.new_origin(subject.units)
+            && let Some(origin) =
+                subject.linearize(&attempts[0].x)?.new_origin(subject.units, false)
         {
             let units = Units::fit(subject.problem, subject.structure, &origin)?;
             let anew = &mut Subject::new(subject.problem, subject.structure, &units);

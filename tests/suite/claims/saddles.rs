@@ -3,9 +3,10 @@
 use karush::gradient::{GradientDescent, Rule};
 use karush::proximal::{CoordinateDescent, OneNorm, ProximalGradient};
 use karush::unconstrained::{Direction, Minimizer, Minimum};
-use karush::{Bounds, Expr, Hessian, Method, Model, Settings, sum};
+use karush::{Bounds, Expr, Hessian, Method, Model, Settings, Status, sum};
 
 use super::assert_close;
+use crate::support::optimum;
 
 fn assert_every_method_finds(expected: f64, state: impl for<'m> Fn(&'m Model, f64)) {
     let (exact, others) = (Method::PrimalDual, Method::Multipliers);
@@ -128,4 +129,35 @@ fn a_kink_that_holds_is_a_minimum_and_does_not_hide_a_saddle_beside_it() {
     let left = ProximalGradient::ista().minimize(ridge, OneNorm(0.5), [0.0, 2.0]).unwrap();
     assert!(left.is_optimal(), "{left}");
     assert_close(left.objective, -0.25, 1e-8);
+}
+
+#[test]
+fn a_constraint_that_only_touches_blocks_nothing() {
+    for text in [
+        "min y^3 + sin(y); cosh(y) + 0.001 y^2 >= 1; start y = 10",
+        "min -10 x; sin(x) + (y - y^2)^2 <= 1; -10 <= y <= 10",
+        "min 10 exp(y) - y - x^2; y^2 - x^3 <= 0; -10 <= y <= 10; start y = 30",
+    ] {
+        let solution = Model::parse(text).unwrap().solve().unwrap();
+        assert!(!matches!(solution.status(), Status::Optimal | Status::ReducedAccuracy), "{text}");
+    }
+}
+
+#[test]
+fn verify_looks_past_a_vanishing_gradient() {
+    let mut problem = Model::parse("min x; x^2 >= 0").unwrap().compile().unwrap();
+    let found = karush::kkt::verify(&mut problem, &[1e-9], Some(&[5e8])).unwrap();
+    assert!(found.better.is_some_and(|better| better.objective < -1e-3));
+}
+
+#[test]
+fn a_shallow_hump_beside_a_steep_variable() {
+    let text = "min 10 z^4 + 0.001 x^4 - 0.001 x^2; -10 <= z <= 10; start z = -10";
+    assert_close(1e3 * optimum(&Model::parse(text).unwrap()).objective(), -0.25, 1e-6);
+}
+
+#[test]
+fn a_flat_hump_beside_an_idle_variable() {
+    let text = "min 10 x^2 - 100 y^4; (x - y^2)^2 - x z <= 1; 0 <= z <= 30; -1 <= y <= 1; start x = 100, z = 1";
+    assert_close(optimum(&Model::parse(text).unwrap()).objective(), -100.0, 1e-6);
 }

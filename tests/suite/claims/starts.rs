@@ -1,8 +1,8 @@
-//! Ordinary starts at which a function is undefined, or flat to rounding.
+//! Ordinary starts at which a function is undefined, flat to rounding, or huge.
 
 use karush::gradient::{GradientDescent, Rule};
 use karush::unconstrained::minimize;
-use karush::{Closures, Model, kkt};
+use karush::{Closures, Model, Status, kkt};
 
 use super::assert_close;
 use crate::support::optimum;
@@ -97,4 +97,40 @@ fn verify_tells_a_plateau_from_a_flat_minimum() {
     assert_eq!(verdict("min -exp(-(x - 40)^2)"), kkt::Verdict::Saddle);
     assert_eq!(verdict("min floor(x)"), kkt::Verdict::KktPoint);
     assert_eq!(verdict("min exp(-(x - 40)^2)"), kkt::Verdict::KktPoint);
+}
+
+#[test]
+fn a_huge_exponential_at_the_start_hides_nothing_at_the_end() {
+    for (text, best) in [
+        ("min -10 sin(y); 0.001 y x + exp(x) - x^3 <= 1; x >= 0; start x = 100", -10.0),
+        (
+            "min 10 y + sin(x); z^2 + exp(x) = 1; x >= 0; -10 <= y <= 10; start x = 100, y = 1",
+            -100.0,
+        ),
+        // The least is where 100 cos x = sinh x.
+        (
+            "min cosh(x) - 100 sin(x); 0.001 exp(z) + cosh(z) - 2 cosh(x) <= 1; 0 <= x; start x = 100, z = 100",
+            -97.516659,
+        ),
+    ] {
+        let solution = optimum(&Model::parse(text).unwrap());
+        assert!(solution.kkt().absolute.feasibility < 1e-6, "{solution}");
+        assert_close(solution.objective(), best, 1e-6);
+    }
+}
+
+#[test]
+fn a_huge_exponential_at_the_start_is_no_conflict() {
+    let status = |text: &str| Model::parse(text).unwrap().solve().unwrap().status();
+    assert_eq!(
+        status("min -atan(y); y^4 + 0.001 cosh(x) <= 1; start x = 100, y = 1"),
+        Status::Optimal
+    );
+    assert_eq!(status("min x - 10 y; cosh(y) <= 1e-6; start y = 100"), Status::Infeasible);
+}
+
+#[test]
+fn a_huge_exponential_does_not_pass_for_a_tail() {
+    let text = "min z^4 - 2 x^2 + 10 exp(x); x^2 + 100 (y - x^2)^2 >= 1e-6; start x = 100, y = -10, z = 10";
+    assert_ne!(Model::parse(text).unwrap().solve().unwrap().status(), Status::Optimal);
 }

@@ -236,3 +236,13 @@ fn restoration_keeps_the_size_of_trusted_multipliers() {
     model.constraint("b", (-x + x * x).eq(2.0));
     _ = assert_reaches(&model, 1.377280365, 60);
 }
+
+#[test]
+fn the_barrier_rises_when_bounds_keep_cutting_steps() {
+    let model = Model::new();
+    let [x, y] = unknowns(&model, [(FREE, 100.0), (POSITIVE, 30.0)]);
+    model.minimize(0.001 * y.sin() + x.atan() - 2.0 * y);
+    model.constraint("a", (-y.atan() - 0.001 * x + 10.0 * (y - y * y).square()).le(1.0));
+    model.constraint("b", (y.exp() + 100.0 * y.sin() + 10.0 * y.sin()).le(1.0));
+    _ = assert_reaches(&model, -1.569796327, 95);
+}
