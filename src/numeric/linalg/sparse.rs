@@ -13,7 +13,7 @@ use crate::Result;
 use crate::numeric::sparse::Pattern;
 
 /// Dense blocks pay for their bookkeeping above this many operations per entry of the factor.
-const SUPERNODAL_WORK_PER_ENTRY: f64 = 8.0;
+const SUPERNODAL_WORK_PER_ENTRY: f64 = 10.0;
 /// The most entries in a factor (8 GiB of them).
 const MAX_FILL: f64 = (1u32 << 30) as f64;
 /// Below this many operations, threads cost more than they save.
