@@ -119,6 +119,16 @@ impl<'a> Linearization<'a> {
         max_norm(self.gradient(row).map(|(j, slope)| slope * self.unit(j)))
     }
 
+    /// For each row, the most that one variable's share of its steepness changes over a unit.
+    pub(super) fn slope_changes(&self) -> Vec<f64> {
+        let mut changes = vec![0.0f64; self.rows().len()];
+        let entries = self.structure.jacobian.iter().zip(&self.scales.changes.jacobian);
+        for (&(i, j), change) in entries.filter(|(entry, _)| self.structure.is_free(entry.1)) {
+            changes[i] = changes[i].max(change * self.unit(j));
+        }
+        changes
+    }
+
     /// What a row's slack is measured against.
     pub fn size(&self, row: usize) -> f64 {
         self.variable(row).map_or_else(|| self.scales.rows[row], |j| self.unit(j))

@@ -12,6 +12,8 @@ use crate::{Problem, Result};
 
 /// Corrections that bring a step back to the curved constraints, or to the bottom of a valley.
 pub(super) const CORRECTIONS: usize = 8;
+/// Where they are dear, each must cut the drift to this share. One that bounds cut short never gets there.
+const DEAR_PROGRESS: f64 = 0.25;
 /// A gain must be this multiple of what the slope, the constraints' drift and rounding explain.
 pub(super) const CLEAR: f64 = 4.0;
 /// Terms can cancel inside a function, which leaves this share of them as rounding.
@@ -95,6 +97,7 @@ impl<'a> Search<'a> {
         length: f64,
     ) -> Result<Option<Trial>> {
         let ActiveSet { local, report, prices, gradient, .. } = self.set;
+        let progress = if self.spans_all() { 1.0 } else { DEAR_PROGRESS };
         let tangent = path.tangent.as_mut().unwrap_or(&mut self.tangent);
         let (structure, here, sign) =
             (local.structure, &local.evaluation, local.structure.sense.sign());
@@ -110,7 +113,9 @@ impl<'a> Search<'a> {
             let drift = |side: &Side| side.sign * (here.values[side.row] - values[side.row]);
             let worst =
                 max_norm(tangent.rows.iter().map(|side| drift(side) / local.size(side.row)));
-            if !(worst > f64::EPSILON && worst < std::mem::replace(&mut last_drift, worst)) {
+            if !(worst > f64::EPSILON
+                && worst < progress * std::mem::replace(&mut last_drift, worst))
+            {
                 break;
             }
             let Some(mut step) = tangent.correction(drift) else { break };

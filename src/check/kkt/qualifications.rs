@@ -91,11 +91,7 @@ impl Qualifications {
     pub(super) fn new(set: &ActiveSet, is_kkt_point: bool) -> Result<Self> {
         let (local, active) = (set.local, &set.sides);
         // Against its own rate of change, a gradient that is about to vanish looks as small as it is.
-        let mut changes = vec![0.0f64; local.rows().len()];
-        let entries = local.structure.jacobian.iter().zip(&local.scales.changes.jacobian);
-        for (&(i, j), change) in entries.filter(|(entry, _)| local.structure.is_free(entry.1)) {
-            changes[i] = changes[i].max(change * local.unit(j));
-        }
+        let changes = local.slope_changes();
         let sides = active.iter().map(|active| active.side);
         let system =
             &mut LeastSquares::new(Normals::new(local, sides, &local.scales.sizes, &changes))?;

@@ -18,11 +18,7 @@ impl Search<'_> {
     /// wherever they leave room.
     pub fn pass_singular_rows(&mut self) -> Result<Option<Better>> {
         let (set, local) = (self.set, self.set.local);
-        let mut changes = vec![0.0f64; local.rows().len()];
-        for (&(i, j), change) in local.structure.jacobian.iter().zip(&local.scales.changes.jacobian)
-        {
-            changes[i] = changes[i].max(change * local.unit(j));
-        }
+        let changes = local.slope_changes();
         let is_singular = |&Active { side, is_strong, .. }: &Active| {
             is_strong
                 && !side.is_equality
